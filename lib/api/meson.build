@@ -1,0 +1,2 @@
+subdir('routes')
+subdir('config')

@@ -1,0 +1,24 @@
+/* Handling of words that users wrote. Any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Replaces control characters and broken UTF-8 with '?', so that text stays one harmless line. */
+void text_sanitize(char *text);
+
+/* Reads a whole word of decimal digits that is at most `max`. */
+bool text_to_number(const char *word, uint64_t max, uint64_t *number);
+
+/* Finds the known word that a mistyped one most likely means. Start from {.typed = word}. */
+struct suggestion {
+	const char *typed;
+	const char *best; /* NULL until a word has been offered */
+	size_t distance;
+};
+
+void suggestion_offer(struct suggestion *suggestion, const char *known);
+
+/* Whether `best` is near enough to be called a typo. */
+bool suggestion_is_close(const struct suggestion *suggestion);

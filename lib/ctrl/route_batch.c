@@ -1,0 +1,224 @@
+#include "ctrl/route_batch.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum { SORT_BINS = 1 << 17, FEW_CHANGES = 4096 };
+
+struct route_batch *route_batch_create(void)
+{
+	struct route_batch *batch = calloc(1, sizeof(*batch));
+
+	if (batch)
+		batch->now = time(NULL);
+	return batch;
+}
+
+void route_batch_free(struct route_batch *batch)
+{
+	if (!batch)
+		return;
+	array_foreach(origin, &batch->origins)
+		free(*origin);
+	free(batch->origins.items);
+	free(batch->changes.items);
+	keyset_clear(&batch->nexthops);
+	free(batch);
+}
+
+bool route_batch_set_origin(struct route_batch *batch, const char *origin, struct error *error)
+{
+	if (batch->origins.count == ROUTE_BATCH_MAX_ORIGINS)
+		return error_fail(error, ERROR_LIMIT, "more than %d route files",
+				  ROUTE_BATCH_MAX_ORIGINS - 1);
+	char *copy = strdup(origin);
+	if (copy && array_push(&batch->origins, copy))
+		return true;
+	free(copy);
+	return error_no_memory(error);
+}
+
+bool route_batch_intern(struct route_batch *batch, struct nexthop *nexthop, uint32_t *number,
+			struct error *error)
+{
+	if (!nexthop_normalize(nexthop, error))
+		return false;
+	*number = keyset_add(&batch->nexthops, nexthop, nexthop_size(nexthop));
+	if (*number == KEYSET_NONE)
+		return error_no_memory(error);
+	if (batch->nexthops.count > NEXTHOP_LIMIT)
+		return error_fail(error, ERROR_LIMIT, "over the limit of %d distinct next hops",
+				  NEXTHOP_LIMIT);
+	return true;
+}
+
+bool route_batch_add(struct route_batch *batch, const struct route_change *change,
+		     struct error *error)
+{
+	if (batch->changes.count == ROUTE_LIMIT)
+		return error_fail(error, ERROR_LIMIT, "over the limit of %d routes", ROUTE_LIMIT);
+	if (!array_push(&batch->changes, *change))
+		return error_no_memory(error);
+	batch->changes.items[batch->changes.count - 1].origin = batch->origins.count - 1;
+	return true;
+}
+
+void route_batch_blame(const struct route_batch *batch, const struct route_change *change,
+		       struct error *error)
+{
+	if (change->origin < batch->origins.count)
+		error_prepend(error, "%s%u: ", batch->origins.items[change->origin], change->line);
+}
+
+static int compare_places(const struct route_change *a, const struct route_change *b)
+{
+	int order = ip_prefix_compare(&a->prefix, &b->prefix);
+
+	return order ? order : (a->metric > b->metric) - (a->metric < b->metric);
+}
+
+static size_t bin_of(const struct route_change *change)
+{
+	const struct ip_addr *addr = &change->prefix.addr;
+
+	return (addr->family == IP_V6) << 16 | addr->bytes[0] << 8 | addr->bytes[1];
+}
+
+static bool is_sorted(const struct route_change *changes, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (compare_places(&changes[i - 1], &changes[i]) > 0)
+			return false;
+	return true;
+}
+
+/* Stable, unlike qsort, so that changes to one place keep their order. Overwrites `scratch`. */
+static void merge_sort(struct route_change *changes, struct route_change *scratch, size_t count)
+{
+	size_t half = count / 2, left = 0, right = half;
+
+	if (count < 2)
+		return;
+	merge_sort(changes, scratch, half);
+	merge_sort(changes + half, scratch, count - half);
+	memcpy(scratch, changes, half * sizeof(*changes));
+	for (size_t out = 0; left < half; out++)
+		changes[out] = right < count && compare_places(&changes[right], &scratch[left]) < 0
+				       ? changes[right++]
+				       : scratch[left++];
+}
+
+/* Deals the changes into bins by their first 16 bits, each small enough to be sorted in cache. */
+static bool sort_by_bins(struct route_change *from, struct route_change *to, size_t count)
+{
+	uint32_t *next = calloc(SORT_BINS + 1, sizeof(*next));
+
+	if (!next)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		next[bin_of(&from[i]) + 1]++;
+	for (size_t bin = 1; bin < SORT_BINS; bin++)
+		next[bin] += next[bin - 1];
+	for (size_t i = 0; i < count; i++)
+		to[next[bin_of(&from[i])]++] = from[i];
+	for (size_t bin = 0, start = 0; bin < SORT_BINS; start = next[bin++])
+		merge_sort(to + start, from, next[bin] - start);
+	free(next);
+	return true;
+}
+
+static bool sort_changes(struct route_batch *batch)
+{
+	size_t count = batch->changes.count;
+
+	if (is_sorted(batch->changes.items, count))
+		return true;
+	struct route_change *spare = calloc(count, sizeof(*spare));
+	bool sorted = spare != NULL;
+	if (spare && count <= FEW_CHANGES) {
+		merge_sort(batch->changes.items, spare, count);
+	} else if (spare && (sorted = sort_by_bins(batch->changes.items, spare, count))) {
+		struct route_change *unsorted = batch->changes.items;
+		batch->changes.items = spare;
+		batch->changes.capacity = count;
+		spare = unsorted;
+	}
+	free(spare);
+	return sorted;
+}
+
+static bool refuse_repeat(const struct route_batch *batch, const struct route_change *first,
+			  const struct route_change *second, struct error *error)
+{
+	error_set(error, ERROR_INVALID,
+		  "%s already has a different route at %s%u; give one a metric, or join them as "
+		  "\"nexthop via A nexthop via B\"",
+		  ip_prefix_text(&first->prefix).s, batch->origins.items[first->origin],
+		  first->line);
+	route_batch_blame(batch, second, error);
+	return false;
+}
+
+bool route_batch_seal(struct route_batch *batch, enum route_repeats repeats, struct error *error)
+{
+	size_t kept = 0;
+
+	if (!sort_changes(batch))
+		return error_no_memory(error);
+	array_foreach(change, &batch->changes) {
+		const struct route_change *last = kept ? &batch->changes.items[kept - 1] : NULL;
+		if (last && compare_places(last, change) == 0) {
+			bool same = last->nexthop == change->nexthop &&
+				    last->expires == change->expires;
+			if (!same && repeats == REPEATS_MUST_AGREE)
+				return refuse_repeat(batch, last, change, error);
+			kept--;
+		}
+		batch->changes.items[kept++] = *change;
+	}
+	batch->changes.count = kept;
+	return true;
+}
+
+static bool check_nexthop(const struct nexthop *nexthop,
+			  bool (*has_interface)(const void *context, const char *name),
+			  const void *context, struct error *error)
+{
+	for (const struct path *path = nexthop->paths; path < nexthop->paths + nexthop->n_paths;
+	     path++) {
+		if (path->gateway.family == IP_V6)
+			return error_invalid(error, "gateway %s: hopd does not forward IPv6 yet",
+					     ip_addr_text(&path->gateway).s);
+		if (path->interface[0] && !has_interface(context, path->interface))
+			return error_invalid(error,
+					     "there is no interface \"%s\"; add it to the "
+					     "interfaces, or leave \"dev\" out",
+					     path->interface);
+	}
+	return true;
+}
+
+bool route_batch_check(const struct route_batch *batch,
+		       bool (*has_interface)(const void *context, const char *name),
+		       const void *context, struct error *error)
+{
+	bool checked[NEXTHOP_LIMIT + 1];
+
+	memset(checked, false, batch->nexthops.count);
+	array_foreach(change, &batch->changes) {
+		if (change->flags & ROUTE_WITHDRAW)
+			continue;
+		if (change->prefix.addr.family != IP_V4) {
+			error_set(error, ERROR_INVALID, "%s: hopd does not forward IPv6 yet",
+				  ip_prefix_text(&change->prefix).s);
+		} else if (checked[change->nexthop] ||
+			   check_nexthop(route_batch_nexthop(batch, change->nexthop), has_interface,
+					 context, error)) {
+			checked[change->nexthop] = true;
+			continue;
+		}
+		route_batch_blame(batch, change, error);
+		return false;
+	}
+	return true;
+}

@@ -1,0 +1,53 @@
+/* What the config says, typed and already checked. lib/api/config makes and frees it. */
+#pragma once
+
+#include "base/array.h"
+#include "fib/fib_kind.h"
+#include "forward/options.h"
+#include "nhop/nexthop.h"
+
+enum {
+	CORE_UNSET = -1,
+	MAX_PORTS = 32,
+	MAX_WORKERS = 64,
+	MIN_MTU = 68,
+	MAX_MTU = 9000,
+	NEIGHBOR_LIMIT = 1 << 20,
+};
+
+struct interface_settings {
+	char name[INTERFACE_NAME_SIZE];
+	char *device; /* a PCI address in full form or a virtual device, with any arguments */
+	struct mac_addr mac; /* zero: the device's own */
+	uint16_t mtu;
+	bool enabled;
+	ARRAY(struct ip_prefix) addresses;
+	char *place; /* "hopd.yaml:12" for messages about the device, or NULL */
+};
+
+struct neighbor_settings {
+	struct ip_addr address;
+	char interface[INTERFACE_NAME_SIZE];
+	struct mac_addr mac;
+};
+
+/* Paths are absolute. */
+struct api_settings {
+	char *socket;
+	struct ip_addr listen_address; /* IP_NONE: no TCP */
+	uint16_t listen_port;
+	char *token_file, *certificate, *key; /* NULL where not given */
+};
+
+struct settings {
+	int control_core;	 /* or CORE_UNSET */
+	ARRAY(int) worker_cores; /* empty: hopd chooses */
+	ARRAY(char *) eal;
+	enum fib_kind fib_ipv4;
+	enum simd simd;
+	enum flow_hash flow_hash;
+	struct api_settings api;
+	char *state_dir;
+	ARRAY(struct interface_settings) interfaces;
+	ARRAY(struct neighbor_settings) neighbors;
+};

@@ -1,0 +1,57 @@
+/*
+ * Where a route sends its packets, as the operator wrote it. Two normalized next hops are the same
+ * exactly when their bytes are, so start from a zeroed one. Any thread.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/addr.h"
+
+enum {
+	INTERFACE_NAME_SIZE = 16, /* with the final NUL, as in Linux */
+	NEXTHOP_MAX_PATHS = 64,
+	NEXTHOP_MAX_WEIGHT = 256,
+	NEXTHOP_LIMIT = 65000, /* distinct next hops in a router */
+};
+
+enum nexthop_type {
+	NEXTHOP_UNICAST, /* the only type with paths */
+	NEXTHOP_BLACKHOLE,
+	NEXTHOP_UNREACHABLE,
+	NEXTHOP_PROHIBIT,
+	NEXTHOP_LOCAL,	   /* an address of the router; made by addresses only */
+	NEXTHOP_BROADCAST, /* a connected network's broadcast address; likewise */
+	NEXTHOP_TYPES
+};
+
+extern const char *const nexthop_type_names[NEXTHOP_TYPES];
+
+struct path {
+	struct ip_addr gateway;		     /* IP_NONE: the destination is on the link */
+	char interface[INTERFACE_NAME_SIZE]; /* empty: the one on the gateway's network */
+	bool onlink;			     /* the gateway is on the link whatever its address */
+	uint16_t weight;		     /* 1 to NEXTHOP_MAX_WEIGHT */
+};
+
+struct nexthop {
+	uint16_t type;
+	uint16_t n_paths;
+	struct path paths[];
+};
+
+_Static_assert(sizeof(struct path) == 36, "padding would spoil comparison by bytes");
+
+/* Room for the largest next hop. */
+union nexthop_room {
+	struct nexthop nexthop;
+	uint8_t bytes[sizeof(struct nexthop) + NEXTHOP_MAX_PATHS * sizeof(struct path)];
+};
+
+static inline size_t nexthop_size(const struct nexthop *nexthop)
+{
+	return sizeof(*nexthop) + nexthop->n_paths * sizeof(struct path);
+}
+
+/* Sorts the paths and gives a lone one weight 1. Refuses a path that is impossible or repeated. */
+bool nexthop_normalize(struct nexthop *nexthop, struct error *error);

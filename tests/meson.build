@@ -1,0 +1,5 @@
+cmocka = dependency('cmocka')
+
+subdir('unit/core')
+subdir('unit/routes')
+subdir('unit/config')
