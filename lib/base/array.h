@@ -22,7 +22,7 @@
 	(array_reserve(array, 1) && ((array)->items[(array)->count++] = (__VA_ARGS__), true))
 
 #define array_foreach(item, array)                                                                 \
-	for (__typeof__((array)->items) item = (array)->items;                                     \
-	     item && item < (array)->items + (array)->count; item++)
+	for (__auto_type item = (array)->items; item && item < (array)->items + (array)->count;    \
+	     item++)
 
 bool array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
