@@ -1,0 +1,71 @@
+# What the scripts share: where things are, which packages they need, and how to build.
+# shellcheck shell=bash disable=SC2034 # the variables are for the scripts that source this
+
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build_root=$(realpath -m "${HOPD_BUILD_ROOT:-$project/build}")
+PATH=$PATH:/usr/sbin:/sbin
+
+build_packages=(
+	gcc libc6-dev meson ninja-build pkg-config libdpdk-dev libevent-dev libjansson-dev
+	libyaml-dev libarchive-dev libmicrohttpd-dev liblmdb-dev libcurl4-openssl-dev libedit-dev
+	libsmartcols-dev
+)
+demo_packages=(python3 iproute2 iputils-ping traceroute procps libarchive-tools)
+test_packages=(
+	libcmocka-dev bgpdump clang-format clang-tidy shellcheck python3-venv curl bzip2 xz-utils zstd
+)
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit 1
+}
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	elif command -v sudo >/dev/null; then
+		sudo "$@"
+	else
+		die "this needs root, and sudo is not installed"
+	fi
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) && return
+	echo "$output" >&2
+	return 1
+}
+
+is_installed() {
+	[[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
+}
+
+install_packages() {
+	local package missing=()
+	if ! command -v apt-get >/dev/null; then
+		echo "This is not Debian; going on as if these were installed: $*" >&2
+		return
+	fi
+	for package; do
+		is_installed "$package" || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+
+	echo "Installing ${missing[*]}"
+	# One broken third-party source fails the update, yet the packages may well be there.
+	quietly as_root apt-get update || true
+	quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes \
+		--no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" ||
+		die "could not install the packages"
+}
+
+# build FOLDER [MESON-OPTION...]
+build() {
+	local folder=$1 again=()
+	shift
+	[[ -e $folder/build.ninja ]] && again=(--reconfigure)
+	quietly meson setup "${again[@]}" "$@" "$folder" "$project" &&
+		quietly ninja -C "$folder" -j "$(nproc)"
+}
