@@ -9,6 +9,13 @@
 #include "ctrl/route_batch.h"
 #include "ctrl/settings.h"
 
+/* Limits on YAML and JSON text. An alias counts as all that it stands for. */
+enum {
+	CONFIG_MAX_BYTES = 16 << 20,
+	CONFIG_MAX_VALUES = 1000000,
+	CONFIG_MAX_DEPTH = 16,
+};
+
 struct config {
 	/*
 	 * What was written, in one spelling: scalars have the schema's types, addresses and devices
@@ -24,7 +31,7 @@ struct config *config_read_file(const char *path, struct error *error);
 
 /*
  * Checks a copy of `document` likewise. Errors start with the value's path, such as
- * "interfaces[2].mtu: ", and relative paths are relative to `folder`.
+ * "interfaces[2].mtu: ", and relative paths are relative to `folder`, which is absolute.
  */
 struct config *config_from_document(const json_t *document, const char *folder,
 				    struct error *error);
@@ -37,8 +44,14 @@ bool config_check_machine(const struct config *config, struct error *error);
 
 void config_free(struct config *config);
 
-/* YAML or JSON text as a document, typed and checked by the schema at `pointer` ("" for all). */
+/*
+ * YAML or JSON text as a document, typed and checked by the schema at `pointer`: "" for all, or
+ * such as "/$defs/interface". Errors start with "line N: ", and relative paths stay relative.
+ */
 json_t *config_parse_text(const char *text, size_t size, const char *pointer, struct error *error);
+
+/* Likewise a copy of `value`, which must have the schema's types already. Errors give a path. */
+json_t *config_check_json(const json_t *value, const char *pointer, struct error *error);
 
 /* The document as the text of a config file, to be freed. NULL if memory ran out. */
 char *config_format_yaml(const json_t *document);

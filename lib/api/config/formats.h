@@ -1,0 +1,22 @@
+/*
+ * The schema's "format"s. Each takes no more than the "pattern" beside it allows, says better what
+ * is wrong, and gives the value one spelling. Errors name no place.
+ */
+#pragma once
+
+#include <limits.h>
+
+#include "base/addr.h"
+
+enum { FORMAT_TEXT_SIZE = PATH_MAX };
+
+/* Relative paths are joined to `folder`, unless that is NULL. */
+bool format_respell(const char *format, const char *text, const char *folder,
+		    char out[FORMAT_TEXT_SIZE], struct error *error);
+
+/* "2-5". */
+bool format_parse_core_range(const char *text, int *first, int *last, struct error *error);
+
+/* "ADDRESS:PORT" or "[ADDRESS]:PORT". */
+bool format_parse_endpoint(const char *text, struct ip_addr *address, uint16_t *port,
+			   struct error *error);

@@ -1,0 +1,221 @@
+#include "api/config/settings_read.h"
+
+#include <stdio.h>
+
+#include "api/config/schema.h"
+#include "base/text.h"
+
+struct network_reader {
+	struct settings *settings;
+	const struct config_places *places;
+	const json_t *interface_schema;
+	struct keyset addresses; /* the router's own, each with its interface's index */
+	struct keyset neighbors; /* by address and interface, each with its index */
+	struct error *error;
+};
+
+#define refuse(r, place, ...) places_refuse((r)->places, place, (r)->error, __VA_ARGS__)
+
+static const char *string_at(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+/* Gives the index that `key` was first seen with, which is `index` if it is new. */
+static bool first_seen(struct keyset *seen, const void *key, size_t size, size_t *index,
+		       bool *is_new, struct error *error)
+{
+	uint32_t known = seen->count, id = keyset_add(seen, key, size);
+
+	if (id == KEYSET_NONE)
+		return error_no_memory(error);
+	size_t *first = keyset_value(seen, id);
+	*is_new = seen->count > known;
+	if (*is_new)
+		*first = *index;
+	*index = *first;
+	return true;
+}
+
+static bool check_host_address(const struct network_reader *r, const struct ip_addr *address,
+			       const struct place *place)
+{
+	if (address->family == IP_V6)
+		return refuse(r, place, "%s: hopd does not forward IPv6 yet; leave it out",
+			      ip_addr_text(address).s);
+	if (!ip_addr_is_unicast(address))
+		return refuse(r, place,
+			      "%s is not a unicast address; use one outside 0.0.0.0/8, 127.0.0.0/8 "
+			      "and 224.0.0.0/3",
+			      ip_addr_text(address).s);
+	return true;
+}
+
+static bool read_mac(const struct network_reader *r, const json_t *object,
+		     const struct place *place, struct mac_addr *mac)
+{
+	const char *text = string_at(object, "mac");
+
+	if (!text)
+		return true;
+	if (!mac_addr_parse(text, mac, r->error))
+		return false;
+	return mac_addr_is_unicast(mac) ||
+	       refuse(r, PLACE_KEY(place, "mac"),
+		      "%s is not a unicast MAC address; use one that is not zero and starts with "
+		      "an even byte, such as 02",
+		      text);
+}
+
+static bool read_address(struct network_reader *r, struct interface_settings *interface,
+			 const char *text, const struct place *place)
+{
+	size_t owner = interface - r->settings->interfaces.items;
+	struct ip_prefix prefix;
+	struct ip_addr broadcast;
+	bool is_new;
+
+	if (!ip_prefix_parse(text, &prefix, r->error) ||
+	    !check_host_address(r, &prefix.addr, place))
+		return false;
+	if (ip_prefix_broadcast(&prefix, &broadcast) && ip_addr_equal(&broadcast, &prefix.addr))
+		return refuse(r, place, "%s is its network's broadcast address; choose a host's",
+			      text);
+	if (!first_seen(&r->addresses, &prefix.addr, sizeof(prefix.addr), &owner, &is_new,
+			r->error))
+		return false;
+	if (!is_new)
+		return refuse(r, place, "%s is already an address of %s; give it once",
+			      ip_addr_text(&prefix.addr).s,
+			      r->settings->interfaces.items[owner].name);
+	return array_push(&interface->addresses, prefix) || error_no_memory(r->error);
+}
+
+static bool check_unique(const struct network_reader *r, const struct interface_settings *interface,
+			 const struct place *place)
+{
+	size_t length = strcspn(interface->device, ",");
+
+	for (size_t i = 0; i < place->index; i++) {
+		const struct interface_settings *other = &r->settings->interfaces.items[i];
+		if (strcmp(other->name, interface->name) == 0)
+			return refuse(r, PLACE_KEY(place, "name"),
+				      "there is already an interface \"%s\", at %s; rename one",
+				      other->name,
+				      places_text(r->places, PLACE_ITEM(place->parent, i)).s);
+		if (strcspn(other->device, ",") == length &&
+		    strncmp(other->device, interface->device, length) == 0)
+			return refuse(
+				r, PLACE_KEY(place, "device"),
+				"%.*s is already the device of %s; give each interface its own",
+				(int)length, other->device, other->name);
+	}
+	return true;
+}
+
+static bool read_interface(struct network_reader *r, const json_t *object,
+			   const struct place *place)
+{
+	const json_t *addresses = json_object_get(object, "addresses"), *address;
+	size_t i;
+
+	if (!array_push(&r->settings->interfaces, (struct interface_settings){0}))
+		return error_no_memory(r->error);
+	struct interface_settings *interface = &r->settings->interfaces.items[place->index];
+	snprintf(interface->name, sizeof(interface->name), "%s", string_at(object, "name"));
+	interface->mtu = json_integer_value(schema_member(r->interface_schema, object, "mtu"));
+	interface->enabled = json_is_true(schema_member(r->interface_schema, object, "enabled"));
+	interface->device = strdup(string_at(object, "device"));
+	if (r->places)
+		interface->place = strdup(places_text(r->places, PLACE_KEY(place, "device")).s);
+	if (!interface->device || (r->places && !interface->place))
+		return error_no_memory(r->error);
+	if (!check_unique(r, interface, place) || !read_mac(r, object, place, &interface->mac))
+		return false;
+	json_array_foreach(addresses, i, address)
+		if (!read_address(r, interface, json_string_value(address),
+				  PLACE_ITEM(PLACE_KEY(place, "addresses"), i)))
+			return false;
+	return true;
+}
+
+bool settings_has_interface(const struct settings *settings, const char *name)
+{
+	array_foreach(interface, &settings->interfaces)
+		if (strcmp(interface->name, name) == 0)
+			return true;
+	return false;
+}
+
+static bool check_interface_exists(const struct network_reader *r, const char *name,
+				   const struct place *place)
+{
+	struct suggestion suggestion = {.typed = name};
+
+	if (settings_has_interface(r->settings, name))
+		return true;
+	array_foreach(interface, &r->settings->interfaces)
+		suggestion_offer(&suggestion, interface->name);
+	if (suggestion_is_close(&suggestion))
+		return refuse(r, place, "there is no interface \"%s\"; did you mean \"%s\"?", name,
+			      suggestion.best);
+	return refuse(r, place, "there is no interface \"%s\"; name one of the interfaces", name);
+}
+
+static bool read_neighbor(struct network_reader *r, const json_t *object, const struct place *place)
+{
+	const struct place *address_place = PLACE_KEY(place, "address");
+	const char *address = string_at(object, "address");
+	struct neighbor_settings neighbor = {0};
+	size_t first = place->index;
+	bool is_new;
+
+	snprintf(neighbor.interface, sizeof(neighbor.interface), "%s",
+		 string_at(object, "interface"));
+	if (!ip_addr_parse(address, &neighbor.address, r->error) ||
+	    !check_host_address(r, &neighbor.address, address_place) ||
+	    !check_interface_exists(r, neighbor.interface, PLACE_KEY(place, "interface")))
+		return false;
+	if (keyset_find(&r->addresses, &neighbor.address, sizeof(neighbor.address)) != KEYSET_NONE)
+		return refuse(r, address_place,
+			      "%s is the router's own address; give the neighbor's", address);
+	/* Its MAC address is still zero, so it is no part of the key. */
+	if (!first_seen(&r->neighbors, &neighbor, sizeof(neighbor), &first, &is_new, r->error))
+		return false;
+	if (!is_new)
+		return refuse(r, address_place, "%s is already a neighbor on %s, at %s; keep one",
+			      address, neighbor.interface,
+			      places_text(r->places, PLACE_ITEM(place->parent, first)).s);
+	return read_mac(r, object, place, &neighbor.mac) &&
+	       (array_push(&r->settings->neighbors, neighbor) || error_no_memory(r->error));
+}
+
+static bool read_each(struct network_reader *r, const json_t *document, const char *key,
+		      bool (*read)(struct network_reader *, const json_t *, const struct place *))
+{
+	const json_t *list = json_object_get(document, key), *item;
+	size_t i;
+
+	json_array_foreach(list, i, item)
+		if (!read(r, item, PLACE_ITEM(PLACE_KEY(NULL, key), i)))
+			return false;
+	return true;
+}
+
+bool settings_read_network(struct config *config, const json_t *schema, struct error *error)
+{
+	struct network_reader r = {
+		.settings = &config->settings,
+		.places = config->places,
+		.interface_schema = json_object_get(schema_property(schema, "interfaces"), "items"),
+		.addresses.value_size = sizeof(size_t),
+		.neighbors.value_size = sizeof(size_t),
+		.error = error,
+	};
+	bool ok = read_each(&r, config->document, "interfaces", read_interface) &&
+		  read_each(&r, config->document, "neighbors", read_neighbor);
+
+	keyset_clear(&r.addresses);
+	keyset_clear(&r.neighbors);
+	return ok;
+}
