@@ -1,0 +1,112 @@
+"""A router and its links.
+
+    Peer (packet socket) ──────────── tap ─┐
+                                           ├─ hopd
+    Host (Linux) ── veth ── bridge ── tap ─┘
+
+The taps, the bridges and hopd share one namespace, the switch. A Linux router has a namespace of
+its own, and veths in place of the taps.
+"""
+
+import itertools
+import select
+from contextlib import ExitStack
+
+from scapy.layers.inet import ICMP, IP
+
+from .hopd import Hopd
+from .link import Host, Peer
+from .linux_router import LinuxRouter
+from .namespace import Namespace
+from .packets import serial_of
+from .waiting import PATIENCE
+
+WINDOW = 256  # frames in flight; a tap holds 1000
+
+
+class Lab:
+    def __init__(self, folder, kind="hopd", number=0):
+        self.folder = folder
+        self.number = number
+        self.links = []
+        self.sentinels = itertools.count()
+        self.cleanup = ExitStack()
+        self.switch = Namespace()
+        self.cleanup.callback(self.switch.close)
+        self.router = Hopd(self.switch, folder) if kind == "hopd" else LinuxRouter(self.switch)
+
+    def close(self):
+        with self.cleanup:
+            self.router.stop()
+
+    def peers(self, count):
+        """New links with a Peer on each, which is a static neighbor of the router."""
+        return [self.add(Peer) for _ in range(count)]
+
+    def hosts(self, count):
+        """New links with a Host on each, which the router must find by ARP."""
+        return [self.add(Host) for _ in range(count)]
+
+    def add(self, kind):
+        link = kind(self, len(self.links) + 1)
+        self.router.add_port(link)
+        link.plug_in()
+        self.cleanup.callback(link.close)
+        self.links.append(link)
+        return link
+
+    def all(self, kind):
+        return [link for link in self.links if isinstance(link, kind) and link.is_up]
+
+    def config(self, interfaces=(), neighbors=(), **settings):
+        """The config for the links, with any further interfaces, neighbors and other keys."""
+        return {
+            "interfaces": [*(link.config for link in self.links), *interfaces],
+            "neighbors": [*(peer.neighbor(2) for peer in self.all(Peer)), *neighbors],
+            **settings,
+        }
+
+    def start(self, **settings):
+        """Starts the router, and returns what it announced on each peer's link."""
+        self.router.start(self.config(**settings))
+        for host in self.all(Host):
+            host.join_router()
+        return self.settle()
+
+    def settle(self, first=None):
+        """Returns, by peer, every frame that the router has sent or will send in reply.
+
+        Each peer pings the router in turn, `first` first. Its ping queues behind what it sent,
+        on the worker and on the control thread, so all consequences come before the answers.
+        """
+        frames = {}
+        for peer in sorted(self.all(Peer), key=lambda peer: peer is not first):
+            mark = f"sentinel {next(self.sentinels)}.".encode()
+            peer.send(IP(src=peer.address, dst=peer.router_address) / ICMP() / mark)
+            frames[peer] = peer.receive_until(lambda frame, mark=mark: mark in frame.original)[:-1]
+        return frames
+
+    def exchange(self, sender, *packets):
+        """Sends packets and returns, by peer, all that they cause."""
+        sender.send(*packets)
+        return self.settle(first=sender)
+
+    def spray(self, sender, packets):
+        """Sends packets.datagram()s numbered from 0, and returns the frames that they leave in.
+
+        None may be lost. The frames are bytes, in the order of the packets.
+        """
+        peers = {peer.socket: peer for peer in self.all(Peer)}
+        frames = {}
+        for start in range(0, len(packets), WINDOW):
+            window = packets[start : start + WINDOW]
+            sender.send(*window)
+            while missing := start + len(window) - len(frames):
+                ready, _, _ = select.select(peers, [], [], PATIENCE)
+                assert ready, f"{missing} packets were lost, of {len(window)} from number {start}"
+                for socket in ready:
+                    frame = peers[socket].receive_bytes()
+                    if (serial := serial_of(frame)) is not None:
+                        assert serial not in frames, f"packet {serial} was duplicated"
+                        frames[serial] = frame
+        return [frames[serial] for serial in range(len(packets))]
