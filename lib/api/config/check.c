@@ -33,6 +33,8 @@ static bool refuse_key(const struct checker *c, const json_t *schema, const stru
 	error_set(c->error, ERROR_INVALID, "unknown key \"%.60s\"", place->key);
 	if (c->places && strchr(place->key, '=') && schema_property(schema, "device")) {
 		error_append(c->error, "; between braces, put a device with arguments in quotes");
+	} else if (strstr(place->key, YAML_NO_BREAK_SPACE)) {
+		error_append(c->error, "; replace its no-break spaces with plain ones");
 	} else if (c->places && strchr(place->key, ':')) {
 		error_append(c->error, "; put a space after the colon");
 	} else if (suggestion_is_close(&suggestion)) {

@@ -60,7 +60,7 @@ static void describe_wanted(const struct checker *c, const json_t *schema)
 		error_append(c->error,
 			     c->places ? "a list, with \"- \" before each item" : "a list");
 	else if (strcmp(type, "object") == 0)
-		error_append(c->error, "a mapping, with keys such as \"%s: \"",
+		error_append(c->error, "a mapping, with keys such as \"%s\"",
 			     json_object_iter_key(
 				     json_object_iter(json_object_get(schema, "properties"))));
 	else if (example)

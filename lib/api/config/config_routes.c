@@ -5,6 +5,7 @@
 #include "api/config/settings_read.h"
 #include "api/routes/route_input.h"
 #include "api/routes/route_json.h"
+#include "base/log.h"
 
 static bool read_inline_routes(const struct config *config, struct route_batch *batch,
 			       struct error *error)
@@ -53,6 +54,9 @@ static bool read_route_files(const struct config *config, struct route_batch *ba
 		if (!check_readable(config, input.name, place, error) ||
 		    !route_input_read_file(batch, input.name, &input, &report, error))
 			return false;
+		if (report.skipped_ipv6)
+			log_warning("%s: left out %zu routes, since hopd does not forward IPv6 yet",
+				    input.name, report.skipped_ipv6);
 	}
 	return true;
 }

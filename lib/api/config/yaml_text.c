@@ -160,12 +160,22 @@ static const char *start_of_line(const char *text, size_t line)
 	return text;
 }
 
-static const char *syntax_remedy(const yaml_parser_t *parser, const char *line)
+/* libyaml often notices a mistake one line late. */
+static const char *syntax_remedy(const yaml_parser_t *parser, const char *text, size_t line)
 {
-	size_t length = strcspn(line, "\n");
+	static const struct {
+		const char *mark, *remedy;
+	} suspects[] = {
+		{"]:", "put a value that starts with [ in quotes"},
+		{"```", "remove the Markdown fence"},
+		{"// ", "start a comment with #"},
+		{YAML_NO_BREAK_SPACE, "replace the no-break spaces nearby with plain ones"},
+	};
+	const char *start = start_of_line(text, line - 1), *end = start_of_line(text, line + 1);
 
-	if (memmem(line, length, "]:", 2))
-		return "put a value that starts with [ in quotes";
+	for (size_t i = 0; i < COUNT_OF(suspects); i++)
+		if (memmem(start, end - start, suspects[i].mark, strlen(suspects[i].mark)))
+			return suspects[i].remedy;
 	if (parser->context && strstr(parser->context, "flow"))
 		return "look for a missing comma or closing bracket";
 	if (parser->context && strstr(parser->context, "quoted"))
@@ -195,7 +205,7 @@ size_t yaml_text_explain(const yaml_parser_t *parser, const char *text, struct e
 	error_set(error, ERROR_INVALID, "%s", parser->problem);
 	if (parser->context && opened != line)
 		error_append(error, " %s that starts on line %zu", parser->context, opened);
-	error_append(error, "; %s", syntax_remedy(parser, start));
+	error_append(error, "; %s", syntax_remedy(parser, text, line));
 	return line;
 }
 

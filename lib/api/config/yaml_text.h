@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#define YAML_NO_BREAK_SPACE "\xc2\xa0" /* comes with text that is copied from a web page */
+
 /*
  * UTF-8 text, to be freed, with the same lines and values as `data`. What YAML 1.2 and JSON allow
  * but libyaml refuses is spelled another way.
