@@ -160,7 +160,7 @@ static const char *start_of_line(const char *text, size_t line)
 	return text;
 }
 
-/* libyaml often notices a mistake one line late. */
+/* libyaml often notices a mistake a line or two late. */
 static const char *syntax_remedy(const yaml_parser_t *parser, const char *text, size_t line)
 {
 	static const struct {
@@ -171,7 +171,8 @@ static const char *syntax_remedy(const yaml_parser_t *parser, const char *text, 
 		{"// ", "start a comment with #"},
 		{YAML_NO_BREAK_SPACE, "replace the no-break spaces nearby with plain ones"},
 	};
-	const char *start = start_of_line(text, line - 1), *end = start_of_line(text, line + 1);
+	const char *start = start_of_line(text, line > 2 ? line - 2 : 1);
+	const char *end = start_of_line(text, line + 1);
 
 	for (size_t i = 0; i < COUNT_OF(suspects); i++)
 		if (memmem(start, end - start, suspects[i].mark, strlen(suspects[i].mark)))

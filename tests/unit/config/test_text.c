@@ -130,6 +130,9 @@ static void bad_syntax_is_explained(void **state)
 		 "hopd.yaml:3: mapping values are not allowed in this context; replace the "
 		 "no-break "
 		 "spaces nearby with plain ones"},
+		{"// a comment\n{\n \"simd\": \"auto\"\n}",
+		 "hopd.yaml:3: mapping values are not allowed in this context; start a comment "
+		 "with #"},
 		{"routes: !include more.yaml",
 		 "hopd.yaml:1: the tag !include means nothing to hopd; remove it"},
 		{"eal: &a [*a]", "hopd.yaml:1: *a names no anchor; define &a above it"},
