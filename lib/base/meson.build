@@ -6,3 +6,13 @@ base_dep = declare_dependency(
     include_directories: lib_root,
   ),
 )
+
+# Memory that workers read while the control thread changes it.
+shared_memory_dep = declare_dependency(
+  link_with: static_library(
+    'shared_memory',
+    files('arena.c', 'rcu.c'),
+    dependencies: [base_dep, dpdk],
+  ),
+  dependencies: [base_dep, dpdk],
+)

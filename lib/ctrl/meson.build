@@ -1,5 +1,34 @@
 # What readers of config and routes fill in. It needs no DPDK.
 ctrl_input_dep = declare_dependency(
-  link_with: static_library('ctrl_input', files('route_batch.c'), dependencies: nhop_dep),
-  dependencies: nhop_dep,
+  link_with: static_library('ctrl_input', files('route_batch.c'), dependencies: nexthop_dep),
+  dependencies: nexthop_dep,
+)
+
+ctrl_deps = [ctrl_input_dep, forward_dep, port_dep]
+ctrl_dep = declare_dependency(
+  link_with: static_library(
+    'ctrl',
+    files(
+      'connected.c',
+      'crew.c',
+      'interface.c',
+      'links.c',
+      'links_prepare.c',
+      'machine.c',
+      'neighbor.c',
+      'resolver.c',
+      'rib/rib.c',
+      'rib/sources.c',
+      'rib/sweep.c',
+      'rib/trie.c',
+      'rib/update.c',
+      'router.c',
+      'slow/arp.c',
+      'slow/icmp.c',
+      'slow/output.c',
+      'slow/slow_path.c',
+    ),
+    dependencies: ctrl_deps,
+  ),
+  dependencies: ctrl_deps,
 )

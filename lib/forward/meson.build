@@ -1,0 +1,33 @@
+forward_deps = [fib_dep, nhop_dep]
+
+# The stages are written once and built for each instruction set: name, lanes, compiler flags.
+pipeline_builds = [['baseline', 4, []]]
+if host_machine.cpu_family() == 'x86_64'
+  avx2 = ['-mavx2', '-mbmi', '-mbmi2']
+  pipeline_builds += [
+    ['avx2', 8, avx2],
+    ['avx512', 16, avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']],
+  ]
+endif
+
+pipeline_source = files('pipeline.c')
+pipelines = []
+foreach build : pipeline_builds
+  pipelines += static_library(
+    'pipeline_' + build[0],
+    pipeline_source,
+    c_args: build[2] + ['-DPIPELINE=pipeline_' + build[0], '-DLANES=@0@'.format(build[1])],
+    dependencies: forward_deps,
+    override_options: ['optimization=3'],
+  )
+endforeach
+
+forward_dep = declare_dependency(
+  link_with: static_library(
+    'forward',
+    files('counters.c', 'exception.c', 'policer.c', 'verdict.c', 'worker.c'),
+    link_whole: pipelines,
+    dependencies: forward_deps,
+  ),
+  dependencies: forward_deps,
+)

@@ -1,4 +1,13 @@
-nhop_dep = declare_dependency(
-  link_with: static_library('nhop', files('nexthop.c'), dependencies: base_dep),
+nexthop_dep = declare_dependency(
+  link_with: static_library('nexthop', files('nexthop.c'), dependencies: base_dep),
   dependencies: base_dep,
+)
+
+nhop_dep = declare_dependency(
+  link_with: static_library(
+    'nhop',
+    files('buckets.c', 'hosts.c', 'nhop.c'),
+    dependencies: [nexthop_dep, shared_memory_dep],
+  ),
+  dependencies: [nexthop_dep, shared_memory_dep],
 )

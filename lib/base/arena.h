@@ -1,0 +1,41 @@
+/*
+ * Small blocks named by 32-bit offsets, for tables with millions of them. The arena reserves 4 GiB
+ * of addresses and takes memory as it grows, on transparent hugepages, so no block ever moves.
+ * Blocks of up to 64 bytes lie within one cache line. One thread allocates; any may read.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/array.h"
+
+enum { ARENA_PAGE = 4096, ARENA_MAX_BLOCK = 576, ARENA_CLASSES = 8 };
+
+struct arena {
+	uint8_t *base;
+	size_t mapped;			 /* bytes that may be touched */
+	size_t used;			 /* bytes in blocks that are handed out */
+	ARRAY(struct arena_page) pages;	 /* every page that has been used */
+	ARRAY(uint16_t) pages_in_use;	 /* for each hugepage */
+	uint32_t partial[ARENA_CLASSES]; /* lists of pages that have a free block */
+	uint32_t lowest_empty, n_empty;
+};
+
+/* The first `front` bytes are the caller's, zeroed. No block has offset 0. */
+bool arena_init(struct arena *arena, size_t front);
+void arena_destroy(struct arena *arena);
+
+/* Makes sure that blocks of this many bytes in all, of sizes 16, 32 or 64, can be allocated. */
+bool arena_reserve(struct arena *arena, size_t bytes);
+
+/* An uninitialised block's offset, or 0 if memory ran out. */
+uint32_t arena_alloc(struct arena *arena, size_t size);
+void arena_free(struct arena *arena, uint32_t offset);
+
+/* The memory that the arena holds: each hugepage with anything in it, and the bookkeeping. */
+size_t arena_held(const struct arena *arena);
+
+static inline void *arena_at(const struct arena *arena, uint32_t offset)
+{
+	return arena->base + offset;
+}

@@ -1,0 +1,88 @@
+#include "ctrl/connected.h"
+
+struct builder {
+	struct route_batch *batch;
+	struct keyset uses; /* of each prefix so far */
+	struct error *error;
+};
+
+/* A prefix that several interfaces have gets rising metrics, so the first that is up wins. */
+static bool add_route(struct builder *builder, struct ip_prefix prefix, enum nexthop_type type,
+		      const char *interface)
+{
+	union nexthop_room room = {.nexthop = {type, .n_paths = type == NEXTHOP_UNICAST}};
+	uint32_t id = keyset_add(&builder->uses, &prefix, sizeof(prefix));
+
+	if (id == KEYSET_NONE)
+		return error_no_memory(builder->error);
+	struct route_change change = {.prefix = prefix,
+				      .metric = (*(uint32_t *)keyset_value(&builder->uses, id))++};
+	room.nexthop.paths[0].weight = 1;
+	memcpy(room.nexthop.paths[0].interface, interface, strlen(interface));
+	return route_batch_intern(builder->batch, &room.nexthop, &change.nexthop, builder->error) &&
+	       route_batch_add(builder->batch, &change, builder->error);
+}
+
+static bool add_networks(struct builder *builder, const struct interface_settings *interface)
+{
+	struct keyset seen = {0};
+	bool added = true;
+
+	array_foreach(own, &interface->addresses) {
+		struct ip_prefix network = ip_prefix_network(own);
+		struct ip_addr broadcast;
+		if (own->len == ip_family_bits(own->addr.family) ||
+		    keyset_find(&seen, &network, sizeof(network)) != KEYSET_NONE)
+			continue;
+		keyset_add(&seen, &network, sizeof(network));
+		added = added && add_route(builder, network, NEXTHOP_UNICAST, interface->name) &&
+			(!ip_prefix_broadcast(own, &broadcast) ||
+			 add_route(builder, ip_prefix_of_host(&broadcast), NEXTHOP_BROADCAST, ""));
+	}
+	keyset_clear(&seen);
+	return added;
+}
+
+static bool add_withdrawals(struct builder *builder, const struct route_batch *previous)
+{
+	array_foreach(old, &previous->changes) {
+		struct route_change change = {.prefix = old->prefix,
+					      .flags = ROUTE_WITHDRAW,
+					      .nexthop = ROUTE_ANY_NEXTHOP,
+					      .metric = old->metric};
+		if (!(old->flags & ROUTE_WITHDRAW) &&
+		    !route_batch_add(builder->batch, &change, builder->error))
+			return false;
+	}
+	return true;
+}
+
+static bool add_all(struct builder *builder, const struct settings *settings)
+{
+	array_foreach(interface, &settings->interfaces)
+		array_foreach(own, &interface->addresses)
+			if (interface->enabled &&
+			    !add_route(builder, ip_prefix_of_host(&own->addr), NEXTHOP_LOCAL, ""))
+				return false;
+	array_foreach(interface, &settings->interfaces)
+		if (interface->enabled && !add_networks(builder, interface))
+			return false;
+	return true;
+}
+
+struct route_batch *connected_routes(const struct settings *settings,
+				     const struct route_batch *previous, struct error *error)
+{
+	struct builder builder = {route_batch_create(), {.value_size = sizeof(uint32_t)}, error};
+	bool built = (builder.batch || error_no_memory(error)) &&
+		     route_batch_set_origin(builder.batch, "connected route ", error) &&
+		     (!previous || add_withdrawals(&builder, previous)) &&
+		     add_all(&builder, settings) &&
+		     route_batch_seal(builder.batch, REPEATS_LAST_WINS, error);
+
+	keyset_clear(&builder.uses);
+	if (built)
+		return builder.batch;
+	route_batch_free(builder.batch);
+	return NULL;
+}

@@ -1,0 +1,9 @@
+/* The routes that addresses make: the source "connected". */
+#pragma once
+
+#include "ctrl/route_batch.h"
+#include "ctrl/settings.h"
+
+/* A sealed batch with the settings' routes, and a withdrawal for each that only `previous` has. */
+struct route_batch *connected_routes(const struct settings *settings,
+				     const struct route_batch *previous, struct error *error);

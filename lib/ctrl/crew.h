@@ -1,0 +1,28 @@
+/* The workers, as the control thread sees them: it makes, starts and stops them, and deals queues.
+ */
+#pragma once
+
+#include "ctrl/interface.h"
+#include "ctrl/machine.h"
+#include "forward/worker.h"
+
+struct crew {
+	unsigned count;
+	bool is_running;
+	struct worker *workers[MAX_WORKERS];
+	/* A worker reads one of its two while the other is rewritten. */
+	struct worker_plan (*plans)[2];
+};
+
+bool crew_init(struct crew *crew, const struct layout *layout, struct plane *plane, enum simd simd);
+void crew_destroy(struct crew *crew);
+
+/* Worker i runs on lcore i + 1. */
+void crew_start(struct crew *crew);
+void crew_stop(struct crew *crew);
+
+/* Deals out the queues of the interfaces' ports. When it returns, no worker uses any other. */
+void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rcu *rcu);
+
+/* Whether a worker has sent to a connected host since this was last asked. */
+bool crew_take_neighbor_use(struct crew *crew, uint32_t neighbor);

@@ -1,0 +1,200 @@
+/*
+ * A port is in every worker's plan from before any adjacency names it until after none does. So an
+ * interface goes down before it loses its port, and comes up only after the workers have it.
+ */
+#include "ctrl/links.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "ctrl/resolver.h"
+#include "ctrl/slow/arp.h"
+
+#define LINK_POLL_INTERVAL (5 * MILLISECOND)
+
+enum neighbor_fate { KEEP_ALL, KEEP_STATIC, KEEP_NONE };
+
+static void revisit_neighbors(struct router *router, const struct interface *interface,
+			      enum neighbor_fate fate)
+{
+	keyset_foreach(id, &router->neighbors.entries) {
+		struct neighbor *neighbor = neighbors_at(&router->neighbors, id);
+		if (neighbor->interface != interface->index)
+			continue;
+		if (fate == KEEP_ALL || (fate == KEEP_STATIC && neighbor->state == NEIGHBOR_STATIC))
+			resolver_publish(router, neighbor);
+		else
+			neighbor_forget(&router->neighbors, neighbor);
+	}
+}
+
+static void go_down(struct router *router, struct interface *interface, enum neighbor_fate fate)
+{
+	interface->is_up = false;
+	resolver_refresh(router);
+	revisit_neighbors(router, interface, fate);
+}
+
+void links_follow(struct router *router, struct interface *interface)
+{
+	bool is_up = interface->enabled && port_link_is_up(interface->port);
+
+	if (is_up == interface->is_up)
+		return;
+	if (router->crew.is_running)
+		log_info("interface %s is %s", interface->name, is_up ? "up" : "down");
+	if (!is_up) {
+		go_down(router, interface, KEEP_STATIC);
+		return;
+	}
+	interface->is_up = true;
+	revisit_neighbors(router, interface, KEEP_ALL);
+	resolver_refresh(router);
+	array_foreach(address, &interface->addresses)
+		arp_announce(router, interface, &address->addr);
+}
+
+static void follow_links(struct router *router)
+{
+	for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++)
+		if (router->interfaces.by_port[id])
+			links_follow(router, router->interfaces.by_port[id]);
+}
+
+void links_poll(struct router *router)
+{
+	if (router->now < router->next_link_poll)
+		return;
+	router->next_link_poll = router->now + LINK_POLL_INTERVAL;
+	follow_links(router);
+}
+
+static void release_fields(struct router *router, struct interface *interface)
+{
+	free(interface->device);
+	free(interface->addresses.items);
+	rcu_free(&router->plane.rcu, interface->connected);
+}
+
+static const struct staged_interface *find_staged(const struct links_change *change,
+						  const struct interface *interface)
+{
+	for (unsigned i = 0; i < change->n_staged; i++)
+		if (change->staged[i].next.index == interface->index)
+			return &change->staged[i];
+	return NULL;
+}
+
+/* Takes down the interfaces that go or get another port. Their ports are noted in `left`. */
+static void detach_ports(const struct links_change *change, struct router *router,
+			 struct port *left[RTE_MAX_ETHPORTS])
+{
+	struct interfaces *interfaces = &router->interfaces;
+
+	keyset_foreach(index, &interfaces->by_name) {
+		struct interface *interface = interfaces_at(interfaces, index);
+		if (!interface->device)
+			continue; /* it is only now being added */
+		const struct staged_interface *staged = find_staged(change, interface);
+		if (staged && staged->next.port == interface->port)
+			continue;
+		go_down(router, interface, KEEP_NONE);
+		if (interface->port) {
+			left[interface->port->id] = interface->port;
+			interfaces->by_port[interface->port->id] = NULL;
+			interface->port = NULL;
+		}
+		if (!staged) {
+			release_fields(router, interface);
+			keyset_remove(&interfaces->by_name, index);
+		}
+	}
+	rcu_synchronize(&router->plane.rcu);
+}
+
+static void adopt(struct router *router, struct interface next, const struct mac_addr *mac)
+{
+	struct interface *interface = interfaces_at(&router->interfaces, next.index),
+			 old = *interface;
+	struct mac_addr old_mac = next.port ? next.port->mac : *mac;
+
+	if (old.connected) { /* next hops point to it, and the new one is no different */
+		free((void *)next.connected);
+		next.connected = old.connected;
+		old.connected = NULL;
+	}
+	next.is_up = old.is_up;
+	*interface = next;
+	if (next.port) {
+		router->interfaces.by_port[next.port->id] = interface;
+		port_set_mac(next.port, mac);
+	}
+	if (next.port && next.is_up) {
+		bool has_new_mac = !mac_addr_equal(&old_mac, &next.port->mac);
+		if (has_new_mac || old.mtu != next.mtu)
+			revisit_neighbors(router, interface, KEEP_ALL);
+		array_foreach(address, &next.addresses)
+			if (has_new_mac || !interface_has_address(&old, &address->addr))
+				arp_announce(router, interface, &address->addr);
+	}
+	release_fields(router, &old);
+}
+
+static void close_ports(struct router *router, struct port *left[RTE_MAX_ETHPORTS])
+{
+	for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++)
+		if (left[id] && !router->interfaces.by_port[id])
+			router->counters.dropped[DROP_INTERFACE_DOWN] += port_close(left[id]);
+}
+
+static void set_static_neighbors(struct router *router, const struct settings *settings)
+{
+	struct neighbors *cache = &router->neighbors;
+
+	router->static_mark++;
+	array_foreach(wanted, &settings->neighbors) {
+		uint32_t index = interfaces_find(&router->interfaces, wanted->interface)->index;
+		struct neighbor *neighbor = neighbors_resolve(cache, index, &wanted->address);
+		if (!neighbor) {
+			log_error("no room for static neighbor %s",
+				  ip_addr_text(&wanted->address).s);
+			continue;
+		}
+		neighbor->mark = router->static_mark;
+		neighbor_make_static(cache, neighbor, &wanted->mac);
+	}
+	keyset_foreach(id, &cache->entries) {
+		struct neighbor *neighbor = neighbors_at(cache, id);
+		if (neighbor->state == NEIGHBOR_STATIC && neighbor->mark != router->static_mark)
+			neighbor_forget(cache, neighbor);
+	}
+}
+
+void links_commit(struct links_change *change, struct router *router)
+{
+	struct port *left[RTE_MAX_ETHPORTS] = {0};
+
+	detach_ports(change, router, left);
+	for (unsigned i = 0; i < change->n_staged; i++)
+		adopt(router, change->staged[i].next, &change->settings->interfaces.items[i].mac);
+	crew_deal(&router->crew, &router->interfaces, &router->plane.rcu);
+	close_ports(router, left);
+	set_static_neighbors(router, change->settings);
+	follow_links(router);
+	while (!rib_update_apply(&change->update, &(struct slice){.deadline = NO_DEADLINE}))
+		rcu_drain(&router->plane.rcu); /* out of memory, of which this frees some */
+	rib_update_end(&change->update);
+	route_batch_free(router->connected);
+	router->connected = change->connected;
+	resolver_refresh(router);
+}
+
+void links_close(struct router *router)
+{
+	struct port *left[RTE_MAX_ETHPORTS] = {0};
+
+	if (router->interfaces.by_name.count)
+		detach_ports(&(struct links_change){0}, router, left);
+	close_ports(router, left);
+	keyset_clear(&router->interfaces.by_name);
+}

@@ -1,0 +1,41 @@
+/*
+ * Brings ports, interfaces, addresses and static neighbors in line with settings, at the start and
+ * under traffic alike, and follows the links' state.
+ */
+#pragma once
+
+#include "ctrl/router.h"
+
+/* What links_prepare has secured. Traffic does not notice it. */
+struct links_change {
+	const struct settings *settings;
+	struct route_batch *connected;
+	struct rib_update update;
+	bool has_update;
+	struct staged_interface {
+		struct interface next;
+		bool is_new, has_new_port;
+		uint16_t old_device_mtu;
+	} staged[MAX_PORTS];
+	unsigned n_staged;
+};
+
+/*
+ * Opens the new devices; `settings` must outlive the change. A device that does not start is an
+ * error, unless it has failed before or the router is `starting` and another does start.
+ */
+bool links_prepare(struct links_change *change, struct router *router,
+		   const struct settings *settings, bool starting, struct error *error);
+
+/* One of these must follow a successful links_prepare. router_settle completes a commit. */
+void links_commit(struct links_change *change, struct router *router);
+void links_abort(struct links_change *change, struct router *router);
+
+/* Looks at the link of an interface that has a port, and acts on a change. */
+void links_follow(struct router *router, struct interface *interface);
+
+/* Follows all links, if that is due. */
+void links_poll(struct router *router);
+
+/* Removes every interface. The workers must have stopped. */
+void links_close(struct router *router);

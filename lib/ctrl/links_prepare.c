@@ -1,0 +1,165 @@
+/* The half of links.h that can fail, and its undoing. */
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "ctrl/connected.h"
+#include "ctrl/links.h"
+
+static bool is_same_device(const char *a, const char *b)
+{
+	size_t length = strcspn(a, ",");
+
+	return length == strcspn(b, ",") && strncmp(a, b, length) == 0;
+}
+
+static const struct interface *find_by_device(const struct router *router, const char *device)
+{
+	keyset_foreach(index, &router->interfaces.by_name) {
+		const struct interface *interface = interfaces_at(&router->interfaces, index);
+		if (interface->device && is_same_device(interface->device, device))
+			return interface;
+	}
+	return NULL;
+}
+
+/* The worker after the last one to get a receive queue, so that small ports spread over all. */
+static unsigned next_worker(const struct links_change *change, const struct router *router)
+{
+	unsigned n_queues = 0;
+
+	for (unsigned i = 0; i < change->n_staged; i++)
+		if (change->staged[i].next.port)
+			n_queues += change->staged[i].next.port->n_rx_queues;
+	return n_queues % router->crew.count;
+}
+
+static bool stage_port(struct links_change *change, struct router *router,
+		       struct staged_interface *staged, const struct interface_settings *wanted,
+		       struct error *error)
+{
+	const struct interface *holder = find_by_device(router, wanted->device);
+	struct port_wishes wishes = {.n_workers = router->crew.count,
+				     .mtu = wanted->mtu,
+				     .hash_ports = router->plane.flow_hash == FLOW_HASH_L4};
+
+	if (holder && holder->port) {
+		if (strcmp(holder->device, wanted->device) != 0)
+			return error_fail(error, ERROR_CONFLICT,
+					  "it is running with other arguments; delete interface %s "
+					  "first, or restart hopd",
+					  holder->name);
+		staged->next.port = holder->port;
+		staged->old_device_mtu = holder->port->mtu;
+		return port_set_mtu(holder->port, wanted->mtu, &router->pools, error);
+	}
+	unsigned first_worker = next_worker(change, router);
+	staged->next.port = port_open(wanted->device, &wanted->mac, wishes, &router->pools, error);
+	if (!staged->next.port)
+		return false;
+	staged->next.port->first_worker = first_worker;
+	staged->has_new_port = true;
+	return true;
+}
+
+/* A new interface takes its name now, as one that is down and has nothing. */
+static bool stage_interface(struct staged_interface *staged, struct router *router,
+			    const struct interface_settings *wanted)
+{
+	struct interface *next = &staged->next;
+	struct adjacency *connected = aligned_alloc(sizeof(*connected), sizeof(*connected));
+
+	*next = (struct interface){.device = strdup(wanted->device),
+				   .mtu = wanted->mtu,
+				   .enabled = wanted->enabled,
+				   .connected = connected};
+	memcpy(next->name, wanted->name, sizeof(next->name));
+	array_foreach(address, &wanted->addresses)
+		if (!array_push(&next->addresses, *address))
+			return false;
+	if (!connected || !next->device)
+		return false;
+	bool is_new = !interfaces_find(&router->interfaces, next->name);
+	next->index = keyset_add(&router->interfaces.by_name, next->name, strlen(next->name));
+	staged->is_new = is_new && next->index != KEYSET_NONE;
+	*connected = (struct adjacency){.action = ACTION_CONNECTED, .interface = next->index};
+	return next->index != KEYSET_NONE;
+}
+
+static bool stage_all(struct links_change *change, struct router *router, bool starting,
+		      struct error *error)
+{
+	const struct settings *settings = change->settings;
+	bool any_started = false;
+
+	if (settings->interfaces.count > router->layout.max_ports)
+		return error_fail(
+			error, ERROR_LIMIT,
+			"the packet buffers were sized for %u ports; put the interfaces in "
+			"the config file and restart hopd",
+			router->layout.max_ports);
+	array_foreach(wanted, &settings->interfaces) {
+		const struct interface *holder = find_by_device(router, wanted->device);
+		bool has_failed =
+			holder && !holder->port && strcmp(holder->device, wanted->device) == 0;
+		bool is_last_hope =
+			!any_started && change->n_staged + 1 == settings->interfaces.count;
+		struct staged_interface *staged = &change->staged[change->n_staged++];
+		if (!stage_interface(staged, router, wanted))
+			return error_no_memory(error);
+		if (stage_port(change, router, staged, wanted, error)) {
+			any_started = true;
+			continue;
+		}
+		error_prepend(error,
+			      "%s%sinterface %s: device %s: ", wanted->place ? wanted->place : "",
+			      wanted->place ? ": " : "", wanted->name, wanted->device);
+		if (starting ? is_last_hope : !has_failed)
+			return false;
+		if (starting)
+			log_error("%s; the interface stays down", error->text);
+	}
+	return true;
+}
+
+static bool plan_routes(struct links_change *change, struct router *router, struct error *error)
+{
+	change->connected = connected_routes(change->settings, router->connected, error);
+	change->has_update =
+		change->connected && rib_update_begin(&change->update, &router->rib, "connected",
+						      change->connected, false, error);
+	return change->has_update &&
+	       rib_update_plan(&change->update, &(struct slice){.deadline = NO_DEADLINE}, error) ==
+		       PROGRESS_DONE;
+}
+
+bool links_prepare(struct links_change *change, struct router *router,
+		   const struct settings *settings, bool starting, struct error *error)
+{
+	*change = (struct links_change){.settings = settings};
+	if (plan_routes(change, router, error) && stage_all(change, router, starting, error))
+		return true;
+	links_abort(change, router);
+	return false;
+}
+
+void links_abort(struct links_change *change, struct router *router)
+{
+	struct error ignored;
+
+	while (change->n_staged) {
+		struct staged_interface *staged = &change->staged[--change->n_staged];
+		if (staged->has_new_port)
+			port_close(staged->next.port);
+		else if (staged->next.port)
+			port_set_mtu(staged->next.port, staged->old_device_mtu, &router->pools,
+				     &ignored);
+		if (staged->is_new)
+			keyset_remove(&router->interfaces.by_name, staged->next.index);
+		free(staged->next.device);
+		free(staged->next.addresses.items);
+		free((void *)staged->next.connected);
+	}
+	if (change->has_update)
+		rib_update_end(&change->update);
+	route_batch_free(change->connected);
+}

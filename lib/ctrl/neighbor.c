@@ -1,0 +1,215 @@
+#include "ctrl/neighbor.h"
+
+#include <stdlib.h>
+
+#define TICK (100 * MILLISECOND)
+#define USE_CHECK_INTERVAL (5 * SECOND)
+
+enum { TIMERS_PER_POLL = 128 }; /* paces a start with thousands of gateways */
+
+_Static_assert(NEIGHBOR_REACHABLE_TIME / TICK < NEIGHBOR_WHEEL_SLOTS, "the wheel is too short");
+
+const char *const neighbor_state_names[NEIGHBOR_STATES] = {
+	[NEIGHBOR_INCOMPLETE] = "incomplete", [NEIGHBOR_FAILED] = "failed",
+	[NEIGHBOR_REACHABLE] = "reachable",   [NEIGHBOR_STALE] = "stale",
+	[NEIGHBOR_PROBE] = "probe",	      [NEIGHBOR_STATIC] = "static",
+};
+
+struct neighbor_key {
+	uint32_t interface;
+	struct ip_addr address;
+} __attribute__((packed));
+
+void neighbors_init(struct neighbors *cache, struct neighbor_hooks hooks, uint32_t limit,
+		    uint64_t now)
+{
+	*cache = (struct neighbors){.entries.value_size = sizeof(struct neighbor),
+				    .hooks = hooks,
+				    .limit = limit,
+				    .now = now};
+}
+
+static void cancel_timer(struct neighbor *neighbor)
+{
+	if (neighbor->scheduled)
+		LIST_REMOVE(neighbor, timer);
+	neighbor->scheduled = false;
+}
+
+/* The wheel never hurries to catch up, so after a stall neighbors still get time to answer. */
+static void set_timer(struct neighbors *cache, struct neighbor *neighbor, uint64_t delay)
+{
+	cancel_timer(neighbor);
+	LIST_INSERT_HEAD(&cache->wheel[(cache->tick + delay / TICK) % NEIGHBOR_WHEEL_SLOTS],
+			 neighbor, timer);
+	neighbor->scheduled = true;
+}
+
+/* Held packets leave before the workers learn the MAC, so that none is overtaken. */
+static void announce_change(struct neighbors *cache, struct neighbor *neighbor)
+{
+	__typeof__(neighbor->held) held = neighbor->held;
+
+	memset(&neighbor->held, 0, sizeof(neighbor->held));
+	cache->n_held -= held.count;
+	array_foreach(packet, &held)
+		cache->hooks.release(cache->hooks.context, neighbor, *packet);
+	free(held.items);
+	cache->hooks.changed(cache->hooks.context, neighbor);
+}
+
+static void lose(struct neighbors *cache, struct neighbor *neighbor, enum neighbor_state state)
+{
+	neighbor->state = state;
+	neighbor->n_attempts = 0;
+	announce_change(cache, neighbor);
+	/* Reporting the loss may itself have left a packet for this neighbor. */
+	if (neighbor->n_pins || neighbor->held.count) {
+		set_timer(cache, neighbor, 0);
+		return;
+	}
+	cancel_timer(neighbor);
+	keyset_remove(&cache->entries, neighbor->id);
+}
+
+void neighbor_forget(struct neighbors *cache, struct neighbor *neighbor)
+{
+	lose(cache, neighbor, NEIGHBOR_INCOMPLETE);
+}
+
+void neighbors_destroy(struct neighbors *cache)
+{
+	while (cache->entries.count)
+		keyset_foreach(id, &cache->entries) {
+			neighbors_at(cache, id)->n_pins = 0;
+			neighbor_forget(cache, neighbors_at(cache, id));
+		}
+	keyset_clear(&cache->entries);
+}
+
+/* The first refresh goes to the known MAC. The rest are broadcast, in case that has changed. */
+static void solicit(struct neighbors *cache, struct neighbor *neighbor)
+{
+	if (neighbor->n_attempts == NEIGHBOR_ATTEMPTS) {
+		lose(cache, neighbor, NEIGHBOR_FAILED);
+		return;
+	}
+	bool unicast = neighbor->state == NEIGHBOR_PROBE && neighbor->n_attempts == 0;
+	neighbor->n_attempts++;
+	set_timer(cache, neighbor, NEIGHBOR_RETRY);
+	cache->hooks.solicit(cache->hooks.context, neighbor, unicast);
+}
+
+static void run_timer(struct neighbors *cache, struct neighbor *neighbor)
+{
+	if (neighbor->state != NEIGHBOR_REACHABLE && neighbor->state != NEIGHBOR_STALE) {
+		solicit(cache, neighbor);
+	} else if (cache->hooks.was_used(cache->hooks.context, neighbor) || neighbor->n_pins) {
+		neighbor->state = NEIGHBOR_PROBE;
+		solicit(cache, neighbor);
+	} else if (cache->now - neighbor->confirmed >= NEIGHBOR_STALE_TIME) {
+		neighbor_forget(cache, neighbor);
+	} else {
+		neighbor->state = NEIGHBOR_STALE;
+		set_timer(cache, neighbor, USE_CHECK_INTERVAL);
+	}
+}
+
+void neighbors_poll(struct neighbors *cache, uint64_t now)
+{
+	cache->now = now;
+	for (unsigned n_run = 0; n_run < TIMERS_PER_POLL;) {
+		struct neighbor *due =
+			LIST_FIRST(&cache->wheel[cache->tick % NEIGHBOR_WHEEL_SLOTS]);
+		if (due) {
+			run_timer(cache, due);
+			n_run++;
+		} else if (now >= cache->next_tick) {
+			cache->tick++;
+			cache->next_tick = now - now % TICK + TICK;
+		} else {
+			break;
+		}
+	}
+}
+
+struct neighbor *neighbors_find(const struct neighbors *cache, uint32_t interface,
+				const struct ip_addr *address)
+{
+	struct neighbor_key key = {interface, *address};
+	uint32_t id = keyset_find(&cache->entries, &key, sizeof(key));
+
+	return id == KEYSET_NONE ? NULL : neighbors_at(cache, id);
+}
+
+struct neighbor *neighbors_resolve(struct neighbors *cache, uint32_t interface,
+				   const struct ip_addr *address)
+{
+	struct neighbor *neighbor = neighbors_find(cache, interface, address);
+	struct neighbor_key key = {interface, *address};
+
+	if (neighbor || cache->entries.count >= cache->limit)
+		return neighbor;
+	uint32_t id = keyset_add(&cache->entries, &key, sizeof(key));
+	if (id == KEYSET_NONE)
+		return NULL;
+	neighbor = neighbors_at(cache, id);
+	*neighbor = (struct neighbor){.id = id, .interface = interface, .address = *address};
+	set_timer(cache, neighbor, 0);
+	return neighbor;
+}
+
+void neighbors_learn(struct neighbors *cache, uint32_t interface, const struct ip_addr *address,
+		     const struct mac_addr *mac)
+{
+	struct neighbor *neighbor = cache->entries.count < cache->limit / 2
+					    ? neighbors_resolve(cache, interface, address)
+					    : NULL;
+
+	if (neighbor)
+		neighbor_heard(cache, neighbor, mac, false);
+}
+
+static void set_mac(struct neighbors *cache, struct neighbor *neighbor, const struct mac_addr *mac,
+		    enum neighbor_state state)
+{
+	bool is_news = !neighbor_has_mac(neighbor) || !mac_addr_equal(&neighbor->mac, mac);
+
+	neighbor->mac = *mac;
+	neighbor->state = state;
+	neighbor->n_attempts = 0;
+	neighbor->confirmed = cache->now;
+	if (is_news)
+		announce_change(cache, neighbor);
+}
+
+void neighbor_heard(struct neighbors *cache, struct neighbor *neighbor, const struct mac_addr *mac,
+		    bool confirmed)
+{
+	if (neighbor->state == NEIGHBOR_STATIC ||
+	    (!confirmed && neighbor_has_mac(neighbor) && mac_addr_equal(&neighbor->mac, mac)))
+		return;
+	/* The jitter keeps neighbors that were found together from being refreshed together. */
+	uint64_t jitter = arc4random_uniform(NEIGHBOR_REACHABLE_TIME / 3 / TICK) * TICK;
+	set_timer(cache, neighbor,
+		  confirmed ? NEIGHBOR_REACHABLE_TIME - jitter : USE_CHECK_INTERVAL);
+	set_mac(cache, neighbor, mac, confirmed ? NEIGHBOR_REACHABLE : NEIGHBOR_STALE);
+}
+
+void neighbor_make_static(struct neighbors *cache, struct neighbor *neighbor,
+			  const struct mac_addr *mac)
+{
+	cancel_timer(neighbor);
+	set_mac(cache, neighbor, mac, NEIGHBOR_STATIC);
+}
+
+bool neighbor_hold(struct neighbors *cache, struct neighbor *neighbor, void *packet)
+{
+	uint32_t room = neighbor->n_pins ? NEIGHBORS_MAX_HELD : NEIGHBORS_MAX_HELD / 2;
+
+	if (neighbor->held.count >= NEIGHBOR_MAX_HELD || cache->n_held >= room ||
+	    !array_push(&neighbor->held, packet))
+		return false;
+	cache->n_held++;
+	return true;
+}

@@ -1,0 +1,146 @@
+#include "ctrl/resolver.h"
+
+#include <stdlib.h>
+
+static struct interface *up_interface(const struct router *router, const char *name)
+{
+	struct interface *interface = interfaces_find(&router->interfaces, name);
+
+	return interface && interface->is_up ? interface : NULL;
+}
+
+/* The interface of the longest route that puts the gateway on a link. A default route does not. */
+static struct interface *find_link(const struct router *router, const struct path *path)
+{
+	const struct trie_node *matches[TRIE_MAX_DEPTH];
+	const struct rib *rib = &router->rib;
+	unsigned n_matches = trie_matches(&rib->trie, &path->gateway, matches);
+
+	for (unsigned i = 0; i < n_matches && matches[i]->len > 0; i++)
+		rib_foreach_route(route, rib, matches[i]) {
+			if (!rib_hop_is_link(rib, route->hop))
+				continue;
+			const struct nexthop *link = nhop_describe(rib->nhops, route->hop);
+			if (link->type != NEXTHOP_UNICAST)
+				return NULL; /* our own address, or a broadcast address */
+			struct interface *interface =
+				up_interface(router, link->paths[0].interface);
+			if (interface &&
+			    (!path->interface[0] || strcmp(path->interface, interface->name) == 0))
+				return interface;
+		}
+	return NULL;
+}
+
+static void publish_hop(struct router *router, hop_id hop)
+{
+	const struct binding *binding = &router->bindings[hop];
+	const struct neighbor *neighbor = binding->neighbor;
+	struct nhop_table *nhops = router->plane.nhops;
+
+	if (!binding->interface)
+		nhop_set_path(nhops, hop, PATH_UNUSABLE, &plain_adjacencies[ACTION_NO_ROUTE]);
+	else if (!neighbor)
+		nhop_set_path(nhops, hop, PATH_ALIVE, binding->interface->connected);
+	else if (neighbor->adjacency)
+		nhop_set_path(nhops, hop, PATH_ALIVE, neighbor->adjacency);
+	else
+		nhop_set_path(nhops, hop, PATH_SILENT, &plain_adjacencies[ACTION_UNRESOLVED]);
+}
+
+static void unbind_hop(void *context, hop_id hop)
+{
+	struct router *router = context;
+	struct binding *binding = &router->bindings[hop];
+
+	if (binding->neighbor) {
+		hop_id *link = &binding->neighbor->first_hop;
+		while (*link != hop)
+			link = &router->bindings[*link].next;
+		*link = binding->next;
+		binding->neighbor->n_pins--;
+	}
+	*binding = (struct binding){0};
+}
+
+static void bind_hop(void *context, hop_id hop)
+{
+	struct router *router = context;
+	const struct path *path = &nhop_describe(router->plane.nhops, hop)->paths[0];
+	bool has_gateway = path->gateway.family != IP_NONE;
+	struct interface *interface = has_gateway && !path->onlink
+					      ? find_link(router, path)
+					      : up_interface(router, path->interface);
+	struct neighbor *neighbor = NULL;
+
+	unbind_hop(router, hop);
+	if (interface && has_gateway) {
+		neighbor = neighbors_resolve(&router->neighbors, interface->index, &path->gateway);
+		interface = neighbor ? interface : NULL;
+	}
+	router->bindings[hop] = (struct binding){interface, neighbor, HOP_NONE};
+	if (neighbor) {
+		router->bindings[hop].next = neighbor->first_hop;
+		neighbor->first_hop = hop;
+		neighbor->n_pins++;
+	}
+	publish_hop(router, hop);
+}
+
+struct nhop_owner resolver_as_owner(struct router *router)
+{
+	return (struct nhop_owner){.attach = bind_hop, .detach = unbind_hop, .context = router};
+}
+
+void resolver_refresh(struct router *router)
+{
+	struct nhop_table *nhops = router->plane.nhops;
+
+	router->rib.links_changed = false;
+	for (hop_id hop = nhop_next(nhops, HOP_NONE); hop; hop = nhop_next(nhops, hop))
+		if (nhop_describe(nhops, hop)->n_paths == 1)
+			bind_hop(router, hop);
+	nhop_rebalance(nhops);
+}
+
+struct adjacency resolver_adjacency(const struct router *router, const struct neighbor *neighbor)
+{
+	const struct interface *interface = interfaces_at(&router->interfaces, neighbor->interface);
+
+	return (struct adjacency){.header = {neighbor->mac, interface->port->mac},
+				  .mtu = interface->mtu,
+				  .port = interface->port->id,
+				  .action = ACTION_FORWARD,
+				  .interface = interface->index,
+				  .neighbor = neighbor->id};
+}
+
+/* Without memory the neighbor stays unresolved for the workers, and the slow path forwards. */
+static const struct adjacency *make_adjacency(struct router *router,
+					      const struct neighbor *neighbor, struct host_key key)
+{
+	struct adjacency *adjacency = aligned_alloc(sizeof(*adjacency), sizeof(*adjacency));
+
+	if (!adjacency)
+		return NULL;
+	*adjacency = resolver_adjacency(router, neighbor);
+	if (hosts_set(&router->plane.hosts, key, adjacency))
+		return adjacency;
+	free(adjacency);
+	return NULL;
+}
+
+void resolver_publish(struct router *router, struct neighbor *neighbor)
+{
+	struct host_key key = {neighbor->interface, ip_addr_v4(&neighbor->address)};
+	const struct adjacency *old = neighbor->adjacency;
+	bool can_forward = neighbor_has_mac(neighbor) &&
+			   interfaces_at(&router->interfaces, neighbor->interface)->is_up;
+
+	neighbor->adjacency = can_forward ? make_adjacency(router, neighbor, key) : NULL;
+	if (old && !neighbor->adjacency)
+		hosts_remove(&router->plane.hosts, key);
+	for (hop_id hop = neighbor->first_hop; hop; hop = router->bindings[hop].next)
+		publish_hop(router, hop);
+	rcu_free(&router->plane.rcu, old);
+}

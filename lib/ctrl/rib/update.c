@@ -1,0 +1,260 @@
+#include "ctrl/rib/update.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum { CHANGES_BETWEEN_FLUSHES = 256 }; /* their nodes are then still in cache */
+
+bool rib_update_begin(struct rib_update *update, struct rib *rib, const char *source,
+		      const struct route_batch *batch, bool replace, struct error *error)
+{
+	*update = (struct rib_update){.rib = rib, .batch = batch, .replace = replace};
+	if (!sources_hold(&rib->sources, source, &update->source, error))
+		return false;
+	update->hops = calloc(batch->nexthops.entries.count + 1, sizeof(*update->hops));
+	if (!update->hops) {
+		sources_release(&rib->sources, update->source);
+		return error_no_memory(error);
+	}
+	update->n_unseen = replace ? rib->sources.n_routes[update->source] : 0;
+	update->span = (struct fib_span){.first = FIB_EVERYTHING.end};
+	trie_cursor_init(&update->cursor, NULL);
+	return true;
+}
+
+void rib_update_end(struct rib_update *update)
+{
+	for (size_t i = 0; i < update->batch->nexthops.entries.count; i++)
+		if (update->hops[i].hop != HOP_NONE)
+			nhop_release(update->rib->nhops, update->hops[i].hop);
+	update->rib->n_promised -= update->n_promised;
+	sources_release(&update->rib->sources, update->source);
+	free(update->hops);
+	free(update->difference.items);
+}
+
+static struct fib_span span_of(const struct ip_prefix *prefix)
+{
+	return fib_flush_span(
+		(struct fib_route){.address = ip_addr_v4(&prefix->addr), .len = prefix->len});
+}
+
+static bool add_difference(struct rib_update *update, const struct route_change *change,
+			   struct error *error)
+{
+	struct fib_span span = span_of(&change->prefix);
+
+	update->span.first = MIN(update->span.first, span.first);
+	update->span.end = MAX(update->span.end, span.end);
+	return array_push(&update->difference, *change) || error_no_memory(error);
+}
+
+static bool plan_removal(struct rib_update *update, const struct ip_prefix *prefix, uint32_t metric,
+			 struct error *error)
+{
+	struct route_change removal = {.prefix = *prefix,
+				       .flags = ROUTE_WITHDRAW,
+				       .nexthop = ROUTE_ANY_NEXTHOP,
+				       .metric = metric};
+
+	update->tally.removed++;
+	return add_difference(update, &removal, error);
+}
+
+/* As in iproute2, a withdrawal need not repeat a route's interfaces or weights. */
+static bool names_nexthop(const struct nexthop *named, const struct nexthop *actual)
+{
+	if (named->type != actual->type || named->n_paths != actual->n_paths)
+		return false;
+	for (unsigned i = 0; i < named->n_paths; i++) {
+		const struct path *a = &named->paths[i], *b = &actual->paths[i];
+		if ((a->gateway.family && !ip_addr_equal(&a->gateway, &b->gateway)) ||
+		    (a->interface[0] && strcmp(a->interface, b->interface) != 0))
+			return false;
+	}
+	return true;
+}
+
+static const struct rib_route *find_subject(const struct rib_update *update,
+					    const struct trie_node *node,
+					    const struct route_change *change)
+{
+	bool by_nexthop = change->flags & ROUTE_WITHDRAW && change->nexthop != ROUTE_ANY_NEXTHOP;
+
+	if (!node)
+		return NULL;
+	rib_foreach_route(route, update->rib, node)
+		if (route->source == update->source &&
+		    (route->metric == change->metric || change->flags & ROUTE_ANY_METRIC) &&
+		    (!by_nexthop ||
+		     names_nexthop(route_batch_nexthop(update->batch, change->nexthop),
+				   nhop_describe(update->rib->nhops, route->hop))))
+			return route;
+	return NULL;
+}
+
+static bool plan_put(struct rib_update *update, const struct route_change *change,
+		     const struct rib_route *old, struct error *error)
+{
+	struct update_hop *hop = &update->hops[change->nexthop];
+
+	if (hop->hop == HOP_NONE &&
+	    !nhop_intern(update->rib->nhops, route_batch_nexthop(update->batch, change->nexthop),
+			 &hop->hop, error)) {
+		route_batch_blame(update->batch, change, error);
+		return false;
+	}
+	hop->n_routes++;
+	if (old && old->hop == hop->hop && old->expires == change->expires) {
+		update->tally.unchanged++;
+		return true;
+	}
+	++*(old ? &update->tally.changed : &update->tally.added);
+	update->n_long_added += !old && change->prefix.len > 24;
+	return add_difference(update, change, error);
+}
+
+static bool plan_change(struct rib_update *update, const struct trie_node *node,
+			struct error *error)
+{
+	const struct route_change *change = &update->batch->changes.items[update->n_read++];
+	const struct rib_route *old = find_subject(update, node, change);
+
+	if (!(change->flags & ROUTE_WITHDRAW))
+		return plan_put(update, change, old, error);
+	if (old)
+		return plan_removal(update, &change->prefix, old->metric, error);
+	if (update->tally.missing++ == 0)
+		update->first_missing = change;
+	return true;
+}
+
+/* Orders the batch's next change against a place; with none left, it comes after. */
+static int compare_next(const struct rib_update *update, const struct ip_prefix *prefix,
+			uint32_t metric)
+{
+	if (update->n_read == update->batch->changes.count)
+		return 1;
+	const struct route_change *change = &update->batch->changes.items[update->n_read];
+	int order = ip_prefix_compare(&change->prefix, prefix);
+	return order ? order : (change->metric > metric) - (change->metric < metric);
+}
+
+/* Merges the batch with the source's routes at the cursor's node. Both are sorted alike. */
+static enum progress plan_replacement_at(struct rib_update *update, const struct trie_node *node,
+					 struct slice *slice, struct error *error)
+{
+	struct ip_prefix prefix = update->cursor.position;
+
+	while (compare_next(update, &prefix, 0) < 0) {
+		if (!slice_step(slice)) {
+			trie_cursor_init(&update->cursor, &prefix);
+			return PROGRESS_MORE;
+		}
+		if (!plan_change(update, NULL, error))
+			return PROGRESS_FAILED;
+	}
+	rib_foreach_route(route, update->rib, node) {
+		if (route->source != update->source)
+			continue;
+		update->n_unseen--;
+		while (compare_next(update, &prefix, route->metric) < 0)
+			if (!plan_change(update, NULL, error))
+				return PROGRESS_FAILED;
+		bool is_kept =
+			compare_next(update, &prefix, route->metric) == 0 &&
+			!(update->batch->changes.items[update->n_read].flags & ROUTE_WITHDRAW);
+		if (is_kept ? !plan_change(update, node, error)
+			    : !plan_removal(update, &prefix, route->metric, error))
+			return PROGRESS_FAILED;
+	}
+	return PROGRESS_DONE;
+}
+
+static bool secure_room(struct rib_update *update, struct error *error)
+{
+	struct rib *rib = update->rib;
+	size_t n_puts = update->tally.added + update->tally.changed;
+	/* At its largest, should all additions come before the removals. */
+	size_t most = rib->n_routes + rib->n_promised + update->tally.added;
+
+	if (!n_puts)
+		return true;
+	if (most - MIN(most, update->tally.removed) > ROUTE_LIMIT)
+		return error_fail(error, ERROR_LIMIT, "over the limit of %d routes", ROUTE_LIMIT);
+	if (!fib_check_room(rib->fib, most, rib->n_long + update->n_long_added, error))
+		return false;
+	if (!arena_reserve(&rib->trie.arena, (rib->n_promised + n_puts) * RIB_PUT_BYTES))
+		return error_no_memory(error);
+	update->n_promised = update->tally.added;
+	rib->n_promised += update->n_promised;
+	return true;
+}
+
+enum progress rib_update_plan(struct rib_update *update, struct slice *slice, struct error *error)
+{
+	const struct rib *rib = update->rib;
+	bool all_new = update->replace || !rib->sources.n_routes[update->source];
+
+	while (update->n_unseen) {
+		if (!slice_step(slice))
+			return PROGRESS_MORE;
+		const struct trie_node *node = trie_next(&rib->trie, &update->cursor);
+		if (!node) {
+			update->n_unseen = 0; /* the rest have expired meanwhile */
+			break;
+		}
+		enum progress progress = plan_replacement_at(update, node, slice, error);
+		if (progress != PROGRESS_DONE)
+			return progress;
+	}
+	while (update->n_read < update->batch->changes.count) {
+		if (!slice_step(slice))
+			return PROGRESS_MORE;
+		const struct ip_prefix *prefix =
+			&update->batch->changes.items[update->n_read].prefix;
+		if (!plan_change(update, all_new ? NULL : trie_find(&rib->trie, prefix), error))
+			return PROGRESS_FAILED;
+	}
+	return secure_room(update, error) ? PROGRESS_DONE : PROGRESS_FAILED;
+}
+
+static void apply_change(struct rib_update *update, const struct route_change *change)
+{
+	if (change->flags & ROUTE_WITHDRAW)
+		rib_delete(update->rib, &change->prefix, update->source, change->metric);
+	else
+		rib_put(update->rib, &change->prefix,
+			(struct rib_route){.metric = change->metric,
+					   .expires = change->expires,
+					   .hop = update->hops[change->nexthop].hop,
+					   .source = update->source});
+}
+
+bool rib_update_apply(struct rib_update *update, struct slice *slice)
+{
+	struct fib *fib = update->rib->fib;
+
+	while (update->n_applied < update->difference.count) {
+		const struct route_change *change = &update->difference.items[update->n_applied];
+		struct fib_span behind = {update->span.first, ip_addr_v4(&change->prefix.addr)};
+		if (update->n_applied % CHANGES_BETWEEN_FLUSHES == CHANGES_BETWEEN_FLUSHES - 1 &&
+		    !fib_flush(fib, behind, slice))
+			return false;
+		if (!slice_step(slice))
+			return false;
+		apply_change(update, change);
+		update->n_applied++;
+	}
+	return !update->difference.count || fib_flush(fib, update->span, slice);
+}
+
+size_t rib_update_unresolved(const struct rib_update *update)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < update->batch->nexthops.entries.count; i++)
+		if (!nhop_is_usable(update->rib->nhops, update->hops[i].hop))
+			count += update->hops[i].n_routes;
+	return count;
+}

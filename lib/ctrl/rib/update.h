@@ -1,0 +1,54 @@
+/*
+ * Applies a batch to one source, in slices and in two steps. Planning finds the difference from
+ * what the source has and secures all that it needs; it may fail, and changes no route. Applying
+ * cannot fail. It goes in address order and publishes what lies behind it, so that each address
+ * moves from its old route straight to its new one.
+ */
+#pragma once
+
+#include "ctrl/rib/rib.h"
+#include "ctrl/route_batch.h"
+
+enum progress { PROGRESS_FAILED, PROGRESS_MORE, PROGRESS_DONE };
+
+struct rib_tally {
+	size_t added, changed, removed, unchanged;
+	size_t missing; /* withdrawals that matched no route */
+};
+
+struct rib_update {
+	struct rib *rib;
+	const struct route_batch *batch;
+	source_id source;
+	bool replace;
+	/* Sorted. Withdrawals are exact, and each entry changes something. */
+	ARRAY(struct route_change) difference;
+	struct rib_tally tally;
+	const struct route_change *first_missing;
+
+	struct update_hop {
+		hop_id hop;
+		uint32_t n_routes;
+	} * hops;	 /* for each next hop of the batch */
+	size_t n_read;	 /* changes of the batch */
+	size_t n_unseen; /* routes of the source that a replacement has yet to come by */
+	size_t n_long_added, n_promised, n_applied;
+	struct fib_span span;
+	struct trie_cursor cursor;
+};
+
+/* With `replace`, the sealed batch becomes the source's whole content. It must outlive the update.
+ */
+bool rib_update_begin(struct rib_update *update, struct rib *rib, const char *source,
+		      const struct route_batch *batch, bool replace, struct error *error);
+
+enum progress rib_update_plan(struct rib_update *update, struct slice *slice, struct error *error);
+
+/* True once the workers see all of it. */
+bool rib_update_apply(struct rib_update *update, struct slice *slice);
+
+/* The batch's routes whose next hop is not usable at present. */
+size_t rib_update_unresolved(const struct rib_update *update);
+
+/* Call it after rib_update_begin succeeded: before applying starts, or after it is done. */
+void rib_update_end(struct rib_update *update);

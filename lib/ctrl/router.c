@@ -1,0 +1,119 @@
+#include "ctrl/router.h"
+
+#include <stdlib.h>
+
+#include "ctrl/links.h"
+#include "ctrl/resolver.h"
+#include "ctrl/slow/slow_path.h"
+
+static bool init_parts(struct router *router, const struct settings *settings, struct error *error)
+{
+	struct plane *plane = &router->plane;
+
+	if (!rcu_init(&plane->rcu, router->layout.n_workers) ||
+	    !(plane->nhops = nhop_create(&plane->rcu, resolver_as_owner(router))) ||
+	    !hosts_init(&plane->hosts, &plane->rcu) ||
+	    !rib_init(&router->rib, &plane->fib, plane->nhops) ||
+	    !crew_init(&router->crew, &router->layout, plane, settings->simd))
+		return error_no_memory(error);
+	return fib_init(&plane->fib, settings->fib_ipv4, &plane->rcu,
+			trie_as_fib_source(&router->rib.trie), error);
+}
+
+struct router *router_create(const struct layout *layout, const struct settings *settings,
+			     uint64_t now, struct error *error)
+{
+	struct router *router = aligned_alloc(_Alignof(struct router), sizeof(*router));
+
+	if (!router) {
+		error_set(error, ERROR_EXHAUSTED, "out of memory");
+		return NULL;
+	}
+	memset(router, 0, sizeof(*router));
+	router->layout = *layout;
+	router->now = now;
+	router->pools = (struct pools){.sizes = layout->pool_sizes, .single = layout->n_pools == 1};
+	router->plane.flow_hash = settings->flow_hash;
+	arc4random_buf(&router->plane.flow_seed, sizeof(router->plane.flow_seed));
+	interfaces_init(&router->interfaces);
+	neighbors_init(&router->neighbors, slow_path_neighbor_hooks(router), NEIGHBOR_LIMIT, now);
+	if (init_parts(router, settings, error))
+		return router;
+	router_destroy(router);
+	return NULL;
+}
+
+void router_destroy(struct router *router)
+{
+	crew_stop(&router->crew);
+	rcu_drain(&router->plane.rcu);
+	links_close(router);
+	neighbors_destroy(&router->neighbors);
+	crew_destroy(&router->crew);
+	fib_destroy(&router->plane.fib);
+	hosts_destroy(&router->plane.hosts);
+	nhop_destroy(router->plane.nhops);
+	rib_destroy(&router->rib);
+	rcu_destroy(&router->plane.rcu);
+	pools_destroy(&router->pools);
+	route_batch_free(router->connected);
+	free(router);
+}
+
+bool router_poll(struct router *router, uint64_t now)
+{
+	router->now = now;
+	links_poll(router);
+	bool is_busy = slow_path_serve(router);
+	neighbors_poll(&router->neighbors, now);
+	nhop_rebalance(router->plane.nhops);
+	if (!fib_is_dirty(&router->plane.fib, FIB_EVERYTHING))
+		nhop_collect(router->plane.nhops);
+	rcu_poll(&router->plane.rcu);
+	return is_busy;
+}
+
+bool router_settle(struct router *router, struct slice *slice)
+{
+	struct rib *rib = &router->rib;
+	uint32_t now = time(NULL);
+
+	while (rib_sweep_step(&router->sweep, rib, slice)) {
+		if (!rib->links_changed && !rib_sweep_is_due(rib, now))
+			return true;
+		/* A sweep's flush would show an update that is under way half done. */
+		if (fib_is_dirty(rib->fib, FIB_EVERYTHING))
+			return false;
+		if (rib->links_changed)
+			resolver_refresh(router);
+		if (rib_sweep_is_due(rib, now))
+			rib_sweep_begin(&router->sweep, rib, now);
+	}
+	return false;
+}
+
+bool router_update_now(struct router *router, const char *source, const struct route_batch *batch,
+		       bool replace, size_t *unresolved, struct error *error)
+{
+	struct slice whole = {.deadline = NO_DEADLINE};
+	struct rib_update update;
+
+	if (!rib_update_begin(&update, &router->rib, source, batch, replace, error))
+		return false;
+	bool done = rib_update_plan(&update, &whole, error) == PROGRESS_DONE &&
+		    ((rib_update_apply(&update, &whole) && router_settle(router, &whole)) ||
+		     error_no_memory(error));
+	if (unresolved)
+		*unresolved = rib_update_unresolved(&update);
+	rib_update_end(&update);
+	return done;
+}
+
+struct counters router_counters(const struct router *router)
+{
+	struct counters sum = router->counters;
+
+	for (unsigned i = 0; i < router->crew.count; i++)
+		counters_accumulate(&sum, &router->crew.workers[i]->counters);
+	return sum;
+}

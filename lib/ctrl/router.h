@@ -1,0 +1,60 @@
+/*
+ * A router: the tables, the workers that read them, and the state of the one control thread that
+ * writes them. Everything here is for that thread.
+ */
+#pragma once
+
+#include "ctrl/crew.h"
+#include "ctrl/neighbor.h"
+#include "ctrl/rib/sweep.h"
+#include "ctrl/rib/update.h"
+
+/* What a next hop with one path has been resolved to. */
+struct binding {
+	struct interface *interface; /* NULL while it is unusable */
+	struct neighbor *neighbor;   /* NULL too if it has no gateway */
+	hop_id next;		     /* with the same neighbor */
+};
+
+struct router {
+	struct plane plane;
+	struct rib rib;
+	struct rib_sweep sweep;
+	struct interfaces interfaces;
+	struct neighbors neighbors;
+	struct binding bindings[HOP_IDS];
+	struct route_batch *connected; /* the present content of that source */
+	struct crew crew;
+	struct layout layout;
+	struct pools pools;
+	struct counters counters; /* the control thread's own */
+	uint64_t now, next_link_poll, next_conflict_report;
+	uint32_t static_mark;
+	uint16_t next_packet_id;
+};
+
+/* It has no interfaces yet, and its workers are not running. DPDK must have been started. */
+struct router *router_create(const struct layout *layout, const struct settings *settings,
+			     uint64_t now, struct error *error);
+void router_destroy(struct router *router);
+
+/* Serves exceptions, timers and links, briefly. Call it every millisecond; true asks for sooner. */
+bool router_poll(struct router *router, uint64_t now);
+
+/*
+ * Carries changes of links and next hops, and expiry, through to the FIB. True when none is left.
+ * While router_is_sweeping, no update may be applied.
+ */
+bool router_settle(struct router *router, struct slice *slice);
+
+static inline bool router_is_sweeping(const struct router *router)
+{
+	return router->sweep.state != SWEEP_IDLE;
+}
+
+/* Plans, applies and settles an update in one go. `unresolved` may be NULL. */
+bool router_update_now(struct router *router, const char *source, const struct route_batch *batch,
+		       bool replace, size_t *unresolved, struct error *error);
+
+/* The sum over all threads. */
+struct counters router_counters(const struct router *router);

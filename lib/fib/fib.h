@@ -1,0 +1,107 @@
+/*
+ * The IPv4 forwarding table: address to next-hop number, on either back end.
+ *
+ * The writer reports each changed route, then flushes. One that works through its changes in
+ * address order and flushes only what lies behind it never shows a gap between old and new routes.
+ * Lookups may run on any RCU reader at any time.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "fib/dxr.h"
+#include "fib/fib_kind.h"
+#include "fib/lpm.h"
+
+enum { FIB_MAX_BURST = 256 };
+
+struct fib {
+	const uint8_t *dxr_table; /* NULL with rte_lpm */
+	const struct rte_lpm *lpm_table;
+	/* Kept apart: rte_lpm refuses /0, and DXR would rebuild every chunk for it. */
+	hop_id default_hop;
+
+	_Alignas(RTE_CACHE_LINE_SIZE) enum fib_kind kind;
+	bool default_withdrawn;
+	struct dxr *dxr;
+	struct lpm lpm;
+};
+
+bool fib_init(struct fib *fib, enum fib_kind kind, struct rcu *rcu, struct fib_source source,
+	      struct error *error);
+void fib_destroy(struct fib *fib);
+
+/* What the back end takes from DPDK's heap. */
+size_t fib_heap_needed(enum fib_kind kind);
+
+/* Refuses a table of this many routes, `n_long` of them longer than /24, if it cannot be held. */
+bool fib_check_room(const struct fib *fib, size_t n_routes, size_t n_long, struct error *error);
+
+/* The source now has this route, or with HOP_NONE no longer has it. */
+void fib_update(struct fib *fib, struct fib_route route);
+
+/* Makes the updates within `span` visible. False if it has to be called again. */
+bool fib_flush(struct fib *fib, struct fib_span span, struct slice *slice);
+
+/* The smallest span that, when flushed, makes an update of `route` visible. */
+struct fib_span fib_flush_span(struct fib_route route);
+
+/* Whether an update that touches `span` may still be invisible. */
+bool fib_is_dirty(const struct fib *fib, struct fib_span span);
+
+struct fib_memory fib_memory(const struct fib *fib);
+
+static inline void fib_lookup_dxr(const uint8_t *table, const uint32_t *addresses, hop_id *hops,
+				  size_t count)
+{
+	const struct dxr_leaf *leaves[FIB_MAX_BURST];
+
+	/* Two short loops keep many cache misses in flight at once. */
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		leaves[i] = dxr_leaf_of(table, addresses[i]);
+		__builtin_prefetch(leaves[i]);
+	}
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		hops[i] = dxr_leaf_lookup(table, leaves[i], addresses[i]);
+}
+
+static inline void fib_lookup_lpm(const struct rte_lpm *table, const uint32_t *addresses,
+				  hop_id *hops, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&table->tbl24[addresses[i] >> 8]);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t hop;
+		hops[i] = rte_lpm_lookup(table, addresses[i], &hop) == 0 ? hop : HOP_NONE;
+	}
+	__atomic_thread_fence(__ATOMIC_ACQUIRE); /* rte_lpm's own loads are plain */
+}
+
+/* Looks up at most FIB_MAX_BURST addresses. */
+static inline void fib_lookup_burst(const struct fib *fib, const uint32_t *addresses, hop_id *hops,
+				    size_t count)
+{
+	hop_id earlier_default = observe(&fib->default_hop);
+
+	if (fib->dxr_table)
+		fib_lookup_dxr(fib->dxr_table, addresses, hops, count);
+	else
+		fib_lookup_lpm(fib->lpm_table, addresses, hops, count);
+
+	/* A miss may date from before the default went, or from after it came. */
+	hop_id fallback = observe(&fib->default_hop);
+	if (fallback == HOP_NONE)
+		fallback = earlier_default;
+	if (fallback != HOP_NONE)
+		for (size_t i = 0; i < count; i++)
+			hops[i] = hops[i] == HOP_NONE ? fallback : hops[i];
+}
+
+static inline hop_id fib_lookup(const struct fib *fib, uint32_t address)
+{
+	hop_id hop;
+
+	fib_lookup_burst(fib, &address, &hop, 1);
+	return hop;
+}

@@ -1,0 +1,78 @@
+/*
+ * Where every frame went. Each thread has its own counters, which others may read. Frames received
+ * or made equal those sent, delivered or dropped, once none is on its way.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include <rte_config.h>
+
+#include "base/publish.h"
+
+#define DROP_REASONS(X)                                                                            \
+	X(RUNT, "runt", "too short for its headers")                                               \
+	X(WRONG_MAC, "wrong_mac", "addressed to another station")                                  \
+	X(LINK_BROADCAST, "link_broadcast", "IP in a broadcast or multicast frame")                \
+	X(UNKNOWN_ETHERTYPE, "unknown_ethertype", "neither IPv4 nor ARP")                          \
+	X(BAD_VERSION, "bad_version", "the IP version is not 4")                                   \
+	X(BAD_HEADER_LENGTH, "bad_header_length", "the header length is impossible")               \
+	X(BAD_TOTAL_LENGTH, "bad_total_length", "the total length does not fit header or frame")   \
+	X(BAD_CHECKSUM, "bad_checksum", "the header checksum is wrong")                            \
+	X(BAD_OPTIONS, "bad_options", "the IP options are malformed")                              \
+	X(SOURCE_ROUTE, "source_route", "it has a source route option")                            \
+	X(MARTIAN_SOURCE, "martian_source", "no other host can have its source address")           \
+	X(MARTIAN_DESTINATION, "martian_destination", "its destination is not routable")           \
+	X(DIRECTED_BROADCAST, "directed_broadcast", "to a connected network's broadcast address")  \
+	X(NO_ROUTE, "no_route", "no route matches")                                                \
+	X(BLACKHOLE, "blackhole", "a blackhole route matches")                                     \
+	X(UNREACHABLE, "unreachable", "an unreachable route matches")                              \
+	X(PROHIBITED, "prohibited", "a prohibit route matches")                                    \
+	X(TTL_EXPIRED, "ttl_expired", "its TTL ran out")                                           \
+	X(TOO_BIG, "too_big", "over the MTU, and may not be fragmented")                           \
+	X(NEIGHBOR_SILENT, "neighbor_silent", "the neighbor did not answer")                       \
+	X(HOLD_QUEUE_FULL, "hold_queue_full", "too many packets wait for neighbors")               \
+	X(BAD_ARP, "bad_arp", "a malformed ARP message")                                           \
+	X(BAD_ICMP, "bad_icmp", "a malformed ICMP message to the router")                          \
+	X(LOCAL_FRAGMENT, "local_fragment", "a fragment addressed to the router")                  \
+	X(NO_SERVICE, "no_service", "addressed to the router, which does not serve it")            \
+	X(POLICED_ARP, "policed_arp", "ARP over its rate")                                         \
+	X(POLICED_LOCAL, "policed_local", "addressed to the router, over the rate")                \
+	X(POLICED_UNRESOLVED, "policed_unresolved", "for an unresolved neighbor, over the rate")   \
+	X(POLICED_OPTIONS, "policed_options", "with IP options, over the rate")                    \
+	X(POLICED_FRAGMENTATION, "policed_fragmentation", "to be fragmented, over the rate")       \
+	X(CONTROL_QUEUE_FULL, "control_queue_full", "the control thread is behind")                \
+	X(INTERFACE_DOWN, "interface_down", "its interface is down or gone")                       \
+	X(TX_QUEUE_FULL, "tx_queue_full", "the port could not take it")                            \
+	X(NO_BUFFER, "no_buffer", "no packet buffer was free")
+
+enum drop_reason {
+	DROP_NONE,
+#define X(id, name, meaning) DROP_##id,
+	DROP_REASONS(X)
+#undef X
+		DROP_REASON_COUNT
+};
+
+struct drop_description {
+	const char *name, *meaning;
+};
+
+extern const struct drop_description drop_descriptions[DROP_REASON_COUNT];
+
+struct counters {
+	uint64_t received[RTE_MAX_ETHPORTS];
+	uint64_t sent[RTE_MAX_ETHPORTS];
+	uint64_t dropped[DROP_REASON_COUNT];
+	uint64_t to_control; /* handed over, and so counted again by what becomes of them */
+	uint64_t made;	     /* by the router itself */
+	uint64_t delivered;  /* consumed by the router itself */
+};
+
+static inline void counter_add(uint64_t *counter, uint64_t amount)
+{
+	store_whole(counter, *counter + amount);
+}
+
+/* Adds another thread's counters to `sum`. */
+void counters_accumulate(struct counters *sum, const struct counters *counters);

@@ -1,0 +1,57 @@
+#include "forward/policer.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+struct limit {
+	unsigned per_second, burst;
+};
+
+/* The bursts add up to less than POLICER_LARGEST_BACKLOG. */
+static const struct {
+	struct limit all, sender;
+} limits[EXCEPTIONS] = {
+	[EXCEPTION_ARP] = {{20000, 1024}, {10000, 512}},
+	[EXCEPTION_LOCAL] = {{20000, 512}, {5000, 256}},
+	[EXCEPTION_UNROUTABLE] = {{2500, 256}, {500, 100}},
+	[EXCEPTION_TTL] = {{2500, 256}, {500, 100}},
+	[EXCEPTION_TOO_BIG] = {{2500, 256}, {500, 100}},
+	[EXCEPTION_OPTIONS] = {{10000, 256}, {2500, 128}},
+	[EXCEPTION_UNRESOLVED] = {{5000, 512}, {1000, 256}},
+	[EXCEPTION_FRAGMENTATION] = {{50000, 512}, {25000, 256}},
+};
+
+static struct policer_rate rate_of(struct limit limit, uint64_t hertz)
+{
+	uint64_t interval = hertz / limit.per_second;
+
+	return (struct policer_rate){interval, interval * limit.burst};
+}
+
+void policer_init(struct policer *policer, uint64_t hertz)
+{
+	memset(policer, 0, sizeof(*policer));
+	arc4random_buf(&policer->seed, sizeof(policer->seed));
+	for (int i = EXCEPTION_NONE + 1; i < EXCEPTIONS; i++) {
+		policer->classes[i].all_rate = rate_of(limits[i].all, hertz);
+		policer->classes[i].sender_rate = rate_of(limits[i].sender, hertz);
+	}
+}
+
+bool policer_admit(struct policer *policer, enum exception exception, uint64_t sender, uint64_t now)
+{
+	struct policer_class *class = &policer->classes[exception];
+	/* A sender has two meters and is judged by the better: one may be a flooder's too. */
+	uint32_t hash = hash_finish(hash_mix(policer->seed, sender));
+	uint64_t *first = &class->senders[hash % POLICER_SLOTS];
+	uint64_t *second = &class->senders[(hash >> 16) % POLICER_SLOTS];
+	uint64_t own = MAX(MIN(*first, *second), now) + class->sender_rate.interval;
+	uint64_t all = MAX(class->all, now) + class->all_rate.interval;
+
+	if (own > now + class->sender_rate.tolerance || all > now + class->all_rate.tolerance)
+		return false;
+	*first = MAX(*first, own);
+	*second = MAX(*second, own);
+	class->all = all;
+	return true;
+}

@@ -1,0 +1,35 @@
+/* Sends on the selected packets that are for a known host on a connected network. */
+#pragma once
+
+#include "forward/stages/rewrite.h"
+
+static inline void route_connected(struct worker *worker, struct selection *left)
+{
+	const struct plane *plane = worker->plane;
+	const struct burst *burst = &worker->burst;
+	const struct adjacency *hosts[BURST];
+	struct host_key keys[BURST];
+	uint16_t positions[BURST];
+	size_t n_hosts = 0, n_left = 0;
+
+	for (size_t i = 0, count = left->count; i < count; i++) {
+		size_t position = left->positions[i];
+		const struct adjacency *link = nhop_adjacency(plane->nhops, burst->hops[position]);
+		if (link->action == ACTION_CONNECTED && burst->sizes[position] != SIZE_ODD) {
+			keys[n_hosts] =
+				(struct host_key){link->interface, burst->destinations[position]};
+			positions[n_hosts++] = position;
+		} else {
+			left->positions[n_left++] = position;
+		}
+	}
+	for (size_t i = 0; i < n_hosts; i += HOSTS_MAX_BURST)
+		hosts_lookup_burst(&plane->hosts, &keys[i], &hosts[i],
+				   RTE_MIN(n_hosts - i, (size_t)HOSTS_MAX_BURST));
+	for (size_t i = 0; i < n_hosts; i++)
+		if (try_rewrite(worker, positions[i], hosts[i]))
+			worker_note_use(worker, hosts[i]);
+		else
+			left->positions[n_left++] = positions[i];
+	left->count = n_left;
+}

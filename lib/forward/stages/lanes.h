@@ -1,0 +1,87 @@
+/*
+ * One 32-bit word from each of LANES packets, in the compiler's portable vectors. Words are loaded
+ * little-endian, so a header's first byte is the lowest. A comparison gives all ones or zero.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the stages' masks and shifts");
+
+typedef uint32_t lanes __attribute__((vector_size(4 * LANES)));
+typedef int32_t signed_lanes __attribute__((vector_size(4 * LANES)));
+typedef uint8_t lane_bytes __attribute__((vector_size(4 * LANES)));
+
+/* Four words of one packet. Processors shuffle fastest within these 16 bytes. */
+typedef uint32_t quad __attribute__((vector_size(16)));
+typedef uint64_t quad_halves __attribute__((vector_size(16)));
+
+#define JOIN_2(a, b) __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7)
+#if LANES == 4
+#define EACH_QUAD(f) f(0)
+#define JOIN_QUADS(load, frames) load((frames)[0])
+#elif LANES == 8
+#define EACH_QUAD(f) f(0), f(4)
+#define JOIN_QUADS(load, frames) JOIN_2(load((frames)[0]), load((frames)[4]))
+#elif LANES == 16
+#define EACH_QUAD(f) f(0), f(4), f(8), f(12)
+#define JOIN_QUADS(load, frames)                                                                   \
+	__builtin_shufflevector(JOIN_2(load((frames)[0]), load((frames)[4])),                      \
+				JOIN_2(load((frames)[8]), load((frames)[12])), 0, 1, 2, 3, 4, 5,   \
+				6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#endif
+
+#define LOW_WORDS(q) (q), (q) + LANES, (q) + 1, (q) + LANES + 1
+#define HIGH_WORDS(q) LOW_WORDS((q) + 2)
+#define LOW_PAIRS(q) (q), (q) + 1, (q) + LANES, (q) + LANES + 1
+#define HIGH_PAIRS(q) LOW_PAIRS((q) + 2)
+#define REVERSED_WORD(w) 4 * (w) + 3, 4 * (w) + 2, 4 * (w) + 1, 4 * (w)
+#define REVERSED_WORDS(q)                                                                          \
+	REVERSED_WORD(q), REVERSED_WORD((q) + 1), REVERSED_WORD((q) + 2), REVERSED_WORD((q) + 3)
+
+/* Turns rows of whole quads into one vector for each of the four words. */
+static inline void lanes_transpose(lanes words[4], const lanes rows[4])
+{
+	lanes low_01 = __builtin_shufflevector(rows[0], rows[1], EACH_QUAD(LOW_WORDS));
+	lanes high_01 = __builtin_shufflevector(rows[0], rows[1], EACH_QUAD(HIGH_WORDS));
+	lanes low_23 = __builtin_shufflevector(rows[2], rows[3], EACH_QUAD(LOW_WORDS));
+	lanes high_23 = __builtin_shufflevector(rows[2], rows[3], EACH_QUAD(HIGH_WORDS));
+
+	words[0] = __builtin_shufflevector(low_01, low_23, EACH_QUAD(LOW_PAIRS));
+	words[1] = __builtin_shufflevector(low_01, low_23, EACH_QUAD(HIGH_PAIRS));
+	words[2] = __builtin_shufflevector(high_01, high_23, EACH_QUAD(LOW_PAIRS));
+	words[3] = __builtin_shufflevector(high_01, high_23, EACH_QUAD(HIGH_PAIRS));
+}
+
+/* words[n] gets word n of the quad that `load` takes from each of LANES frames. */
+#define lanes_gather(words, load, frames)                                                          \
+	lanes_transpose(words,                                                                     \
+			(const lanes[4]){JOIN_QUADS(load, frames), JOIN_QUADS(load, (frames) + 1), \
+					 JOIN_QUADS(load, (frames) + 2),                           \
+					 JOIN_QUADS(load, (frames) + 3)})
+
+static inline lanes lanes_swap_bytes(lanes words)
+{
+	return (lanes)__builtin_shufflevector((lane_bytes)words, (lane_bytes)words,
+					      EACH_QUAD(REVERSED_WORDS));
+}
+
+/* For values below 2^31, since only AVX-512 compares without sign. */
+static inline lanes lanes_below(lanes words, int32_t limit)
+{
+	return (lanes)((signed_lanes)words < limit);
+}
+
+static inline lanes lanes_load(const uint32_t *from)
+{
+	lanes words;
+
+	memcpy(&words, from, sizeof(words));
+	return words;
+}
+
+static inline void lanes_store(uint32_t *to, lanes words)
+{
+	memcpy(to, &words, sizeof(words));
+}

@@ -1,0 +1,45 @@
+/* Gathers what is waiting in a queue, and finds each frame's bytes. */
+#pragma once
+
+#include <rte_ethdev.h>
+
+#include "forward/worker.h"
+
+enum { DRIVER_BURST = 32 }; /* vector drivers give no more in one call */
+
+static inline void locate_frames(struct burst *burst, size_t first, size_t end)
+{
+#pragma GCC unroll 4
+	for (size_t i = first; i < end; i++) {
+		const struct rte_mbuf *packet = burst->packets[i];
+		uint8_t *frame = rte_pktmbuf_mtod(packet, uint8_t *);
+		burst->frame_sizes[i] = packet->data_len;
+		burst->frames[i] = frame;
+		__builtin_prefetch(frame);
+	}
+}
+
+/* Never waits for more. False if there is nothing to forward. */
+static inline bool receive(struct worker *worker, const struct rx_queue *queue)
+{
+	struct burst *burst = &worker->burst;
+	size_t count = 0, got;
+
+	do {
+		got = rte_eth_rx_burst(queue->port, queue->queue, burst->packets + count,
+				       DRIVER_BURST);
+		locate_frames(burst, count, count + got);
+		count += got;
+	} while (got == DRIVER_BURST && count < BURST);
+	if (count == 0)
+		return false;
+	counter_add(&worker->counters.received[queue->port], count);
+	if (queue->discard) {
+		worker_drop(worker, burst->packets, count, DROP_INTERFACE_DOWN);
+		return false;
+	}
+	for (size_t i = 0; i < LANES; i++)
+		burst->frames[count + i] = burst->frames[0];
+	burst->count = count;
+	return true;
+}

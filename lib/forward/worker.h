@@ -1,0 +1,116 @@
+/*
+ * A worker: one thread that polls its receive queues and forwards what they hold. It takes no lock
+ * and writes only its own memory. pipeline.c has the path of a packet.
+ */
+#pragma once
+
+#include <rte_ring.h>
+
+#include "forward/policer.h"
+
+enum {
+	BURST = 128,
+	MAX_LANES = 16,
+	WORKER_NEIGHBORS = 1 << 20,
+};
+
+struct rx_queue {
+	uint16_t port, queue;
+	struct mac_addr mac;
+	bool discard; /* its interface is disabled */
+};
+
+struct tx_queue {
+	uint16_t port, queue;
+	bool owned; /* otherwise frames go to the owner, through the inbox */
+	struct rte_ring *inbox;
+};
+
+/* A worker's queues. The control thread replaces the whole plan, under RCU. */
+struct worker_plan {
+	bool may_nap;
+	unsigned n_rx, n_tx;
+	struct rx_queue rx[RTE_MAX_ETHPORTS];
+	struct tx_queue tx[RTE_MAX_ETHPORTS];
+};
+
+/* Stands for the size of a packet that is not plain IPv4: it fits no MTU. */
+#define SIZE_ODD UINT32_MAX
+
+/* The frames from one queue, as arrays. Vector stages run past `count` to a whole vector. */
+struct burst {
+	_Alignas(RTE_CACHE_LINE_SIZE) struct rte_mbuf *packets[BURST];
+	uint8_t *frames[BURST + MAX_LANES];
+	uint32_t frame_sizes[BURST];
+	uint32_t sizes[BURST];	      /* of the IP packets */
+	uint32_t destinations[BURST]; /* in host order */
+	uint32_t ttl_words[BURST];    /* TTL, protocol and checksum, as they are to leave */
+	hop_id hops[BURST];
+	size_t count;
+};
+
+/* Positions in a burst. */
+struct selection {
+	size_t count;
+	uint16_t positions[BURST];
+};
+
+/* The frames of a burst that are to leave, by port. */
+struct output {
+	struct rte_mbuf **ends[RTE_MAX_ETHPORTS];
+	/* A cache line apart from a power of two, so that the ports share no cache set. */
+	struct rte_mbuf *packets[RTE_MAX_ETHPORTS][BURST + 8];
+};
+
+struct worker;
+typedef unsigned pipeline_fn(struct worker *worker, const struct worker_plan *plan);
+
+/* Serves each queue once and returns the number of frames. One build for each instruction set. */
+pipeline_fn pipeline_baseline, pipeline_avx2, pipeline_avx512;
+
+struct worker {
+	struct burst burst;
+	struct output output;
+	struct counters counters;
+	struct policer policer;
+
+	/* Set by the control thread. */
+	_Alignas(RTE_CACHE_LINE_SIZE) const struct worker_plan *plan;
+	bool stop;
+	unsigned index;
+	struct plane *plane;
+	pipeline_fn *pipeline;
+	struct rte_ring *exceptions; /* to the control thread */
+	/* Set for each connected host that it sends to; the control thread clears it, rarely. */
+	bool *neighbor_used;
+};
+
+/* Resolves SIMD_AUTO to the best that this processor has. */
+enum simd worker_choose_simd(enum simd simd);
+
+/* `index` is also its number as an RCU reader. It starts with no queues. */
+struct worker *worker_create(unsigned index, int node, struct plane *plane, enum simd simd);
+void worker_destroy(struct worker *worker);
+
+/* The thread's body. Returns once `stop` is set. */
+int worker_run(void *worker);
+
+static inline void worker_drop(struct worker *worker, struct rte_mbuf **packets, unsigned count,
+			       enum drop_reason reason)
+{
+	counter_add(&worker->counters.dropped[reason], count);
+	rte_pktmbuf_free_bulk(packets, count);
+}
+
+/* Puts the adjacency's header on a frame and queues it for its port. */
+static inline void worker_emit(struct worker *worker, struct rte_mbuf *packet, uint8_t *frame,
+			       const struct adjacency *adjacency)
+{
+	*worker->output.ends[adjacency->port]++ = packet;
+	memcpy(frame, &adjacency->header, sizeof(adjacency->header));
+}
+
+static inline void worker_note_use(struct worker *worker, const struct adjacency *adjacency)
+{
+	store_whole(&worker->neighbor_used[adjacency->neighbor], true);
+}

@@ -1,0 +1,63 @@
+#include "port/pools.h"
+
+#include <stdio.h>
+
+#include <rte_errno.h>
+#include <rte_ether.h>
+#include <rte_mbuf.h>
+
+/* Drivers count two VLAN tags and the CRC, and ixgbe rounds a buffer down to whole kilobytes. */
+enum {
+	FRAME_OVERHEAD = RTE_ETHER_HDR_LEN + 2 * RTE_VLAN_HLEN + RTE_ETHER_CRC_LEN,
+	KILOBYTE = 1024
+};
+
+static unsigned frame_room(struct pool_sizes sizes)
+{
+	return RTE_MAX(RTE_ALIGN_CEIL(sizes.largest_mtu + FRAME_OVERHEAD, KILOBYTE), 2 * KILOBYTE);
+}
+
+size_t pools_memory(struct pool_sizes sizes)
+{
+	size_t object = sizeof(struct rte_mbuf) + RTE_PKTMBUF_HEADROOM + frame_room(sizes);
+
+	return (size_t)sizes.n_buffers * (rte_mempool_calc_obj_size(object, 0, NULL) + 32);
+}
+
+uint16_t pools_mtu(const struct pools *pools)
+{
+	return frame_room(pools->sizes) - FRAME_OVERHEAD;
+}
+
+static struct rte_mempool *create(const struct pools *pools, int slot, int node)
+{
+	char name[RTE_MEMPOOL_NAMESIZE];
+
+	snprintf(name, sizeof(name), "%" PRIxPTR "_%d", (uintptr_t)pools, slot);
+	return rte_pktmbuf_pool_create(name, pools->sizes.n_buffers, RTE_MEMPOOL_CACHE_MAX_SIZE, 0,
+				       RTE_PKTMBUF_HEADROOM + frame_room(pools->sizes), node);
+}
+
+struct rte_mempool *pools_get(struct pools *pools, int node, struct error *error)
+{
+	int slot = pools->single || node < 0 || node >= RTE_MAX_NUMA_NODES ? 0 : node;
+	struct rte_mempool **pool = &pools->by_node[slot];
+
+	if (!*pool)
+		*pool = create(pools, slot, node);
+	if (!*pool) /* a far node's memory is slower, but forwards */
+		*pool = create(pools, slot, SOCKET_ID_ANY);
+	if (!*pool)
+		error_set(error, ERROR_EXHAUSTED,
+			  "no room for %zu MB of packet buffers (%s); reserve more hugepages",
+			  pools_memory(pools->sizes) >> 20, rte_strerror(rte_errno));
+	return *pool;
+}
+
+void pools_destroy(struct pools *pools)
+{
+	for (int slot = 0; slot < RTE_MAX_NUMA_NODES; slot++) {
+		rte_mempool_free(pools->by_node[slot]);
+		pools->by_node[slot] = NULL;
+	}
+}

@@ -1,0 +1,198 @@
+#include "port/port.h"
+
+#include <stdlib.h>
+
+#include <rte_dev.h>
+#include <rte_errno.h>
+
+#include "port/dpdk_log.h"
+#include "port/eal.h"
+#include "port/pci.h"
+
+unsigned port_buffers_needed(unsigned n_workers)
+{
+	return n_workers * 2 * PORT_RING_SIZE + PORT_INBOX_SIZE;
+}
+
+static bool succeeded(int result, const char *step, struct error *error)
+{
+	return result >= 0 ||
+	       error_fail(error, ERROR_SYSTEM, "it failed to %s: %s", step, rte_strerror(-result));
+}
+
+static bool probe(struct port *port, struct rte_eth_dev_info *info, struct error *error)
+{
+	bool existed[RTE_MAX_ETHPORTS];
+
+	if (pci_is_address(port->device) &&
+	    !(pci_check(port->device, error) && eal_check_hugepages(error)))
+		return false;
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
+		existed[id] = rte_eth_dev_is_valid_port(id);
+	if (rte_dev_probe(port->device) < 0)
+		return error_fail(error, ERROR_SYSTEM,
+				  "no DPDK driver took it; check its name and arguments, that the "
+				  "driver is installed, and that hopd may open it");
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
+		if (!existed[id] && rte_eth_dev_is_valid_port(id)) {
+			port->id = id;
+			return succeeded(rte_eth_dev_info_get(id, info), "describe itself", error);
+		}
+	return error_invalid(error, "it is not an Ethernet device");
+}
+
+static bool check_mtu(uint16_t mtu, const struct pools *pools, struct error *error)
+{
+	return mtu <= pools_mtu(pools) ||
+	       error_fail(error, ERROR_CONFLICT,
+			  "the packet buffers hold an MTU of at most %u; put the larger one in the "
+			  "config file and restart hopd",
+			  pools_mtu(pools));
+}
+
+static bool make_inboxes(struct port *port, struct error *error)
+{
+	for (uint16_t queue = 0; queue < port->n_tx_queues; queue++) {
+		char name[RTE_RING_NAMESIZE];
+		snprintf(name, sizeof(name), "inbox_%u_%u", port->id, queue);
+		port->inboxes[queue] =
+			rte_ring_create(name, PORT_INBOX_SIZE, SOCKET_ID_ANY, RING_F_SC_DEQ);
+		if (!port->inboxes[queue])
+			return error_no_memory(error);
+	}
+	return true;
+}
+
+static bool configure(struct port *port, const struct port_setup *setup, struct error *error)
+{
+	uint16_t id = port->id, rx_size = PORT_RING_SIZE, tx_size = PORT_RING_SIZE;
+	int result =
+		rte_eth_dev_configure(id, setup->n_rx_queues, setup->n_tx_queues, &setup->conf);
+
+	if (!succeeded(result, "take its settings", error))
+		return false;
+	port->mtu = setup->conf.rxmode.mtu;
+	port->n_rx_queues = setup->n_rx_queues;
+	port->n_tx_queues = setup->n_tx_queues;
+	result = rte_eth_dev_adjust_nb_rx_tx_desc(id, &rx_size, &tx_size);
+	for (uint16_t queue = 0; result >= 0 && queue < port->n_rx_queues; queue++)
+		result = rte_eth_rx_queue_setup(id, queue, rx_size, port->pool->socket_id,
+						&setup->rx, port->pool);
+	for (uint16_t queue = 0; result >= 0 && queue < port->n_tx_queues; queue++)
+		result = rte_eth_tx_queue_setup(id, queue, tx_size, port->pool->socket_id,
+						&setup->tx);
+	return succeeded(result, "set up its queues", error);
+}
+
+/* Pause frames would let one slow link stop the traffic to all others. Not every device has them.
+ */
+static void turn_off_flow_control(uint16_t id)
+{
+	struct rte_eth_fc_conf flow_control;
+
+	if (rte_eth_dev_flow_ctrl_get(id, &flow_control) != 0)
+		return;
+	flow_control.mode = RTE_ETH_FC_NONE;
+	flow_control.autoneg = 0;
+	rte_eth_dev_flow_ctrl_set(id, &flow_control);
+}
+
+static bool start(struct port *port, const struct mac_addr *mac, const struct port_wishes *wishes,
+		  struct pools *pools, struct error *error)
+{
+	struct rte_eth_dev_info info;
+
+	if (!check_mtu(wishes->mtu, pools, error) || !probe(port, &info, error))
+		return false;
+	port->handle = info.device;
+	port->driver = info.driver_name;
+	port->node = wishes->is_pci ? pci_node(port->device) : SOCKET_ID_ANY;
+	port->kernel_backed = !wishes->is_pci && info.if_index != 0;
+	struct port_setup setup = port_setup_choose(&info, wishes);
+	if (!setup.n_tx_queues)
+		return error_invalid(error, "it has no transmit queue");
+	port->pool = pools_get(pools, port->node, error);
+	if (!port->pool || !configure(port, &setup, error) || !make_inboxes(port, error))
+		return false;
+	rte_eth_macaddr_get(port->id, (struct rte_ether_addr *)&port->own_mac);
+	port->mac = port->own_mac;
+	port_set_mac(port, mac);
+	turn_off_flow_control(port->id);
+	return succeeded(rte_eth_dev_start(port->id), "start", error);
+}
+
+struct port *port_open(const char *device, const struct mac_addr *mac, struct port_wishes wishes,
+		       struct pools *pools, struct error *error)
+{
+	struct port *port = calloc(1, sizeof(*port) + wishes.n_workers * sizeof(struct rte_ring *));
+
+	if (!port || !(port->device = strdup(device))) {
+		free(port);
+		error_set(error, ERROR_EXHAUSTED, "out of memory");
+		return NULL;
+	}
+	wishes.is_pci = pci_is_address(device);
+	wishes.single_pool = pools->single;
+	dpdk_log_begin_attempt();
+	bool started = start(port, mac, &wishes, pools, error);
+	dpdk_log_end_attempt(started ? NULL : error);
+	if (started)
+		return port;
+	port_close(port);
+	return NULL;
+}
+
+unsigned port_close(struct port *port)
+{
+	unsigned n_unsent = 0;
+	void *frame;
+
+	dpdk_log_begin_attempt();
+	if (port->handle) {
+		rte_eth_dev_stop(port->id);
+		rte_eth_dev_close(port->id);
+		rte_dev_remove(port->handle);
+	}
+	dpdk_log_end_attempt(NULL);
+	for (uint16_t queue = 0; queue < port->n_tx_queues && port->inboxes[queue]; queue++) {
+		for (; rte_ring_dequeue(port->inboxes[queue], &frame) == 0; n_unsent++)
+			rte_pktmbuf_free(frame);
+		rte_ring_free(port->inboxes[queue]);
+	}
+	free(port->device);
+	free(port);
+	return n_unsent;
+}
+
+bool port_set_mtu(struct port *port, uint16_t mtu, const struct pools *pools, struct error *error)
+{
+	mtu = port_setup_device_mtu(mtu);
+	if (mtu == port->mtu)
+		return true;
+	dpdk_log_begin_attempt();
+	bool done = check_mtu(mtu, pools, error) &&
+		    succeeded(rte_eth_dev_set_mtu(port->id, mtu), "take that MTU", error);
+	dpdk_log_end_attempt(done ? NULL : error);
+	if (done)
+		port->mtu = mtu;
+	return done;
+}
+
+void port_set_mac(struct port *port, const struct mac_addr *mac)
+{
+	struct mac_addr wanted = mac_addr_is_unicast(mac) ? *mac : port->own_mac;
+
+	if (mac_addr_equal(&wanted, &port->mac))
+		return;
+	port->mac = wanted;
+	/* Workers check the destination anyway, so a device that cannot filter need not. */
+	if (rte_eth_dev_default_mac_addr_set(port->id, (struct rte_ether_addr *)&wanted) != 0)
+		rte_eth_promiscuous_enable(port->id);
+}
+
+bool port_link_is_up(const struct port *port)
+{
+	struct rte_eth_link link;
+
+	return rte_eth_link_get_nowait(port->id, &link) == 0 && link.link_status == RTE_ETH_LINK_UP;
+}

@@ -1,0 +1,53 @@
+#include "port/port_setup.h"
+
+#include <sys/param.h>
+
+enum { IXGBE_RSS_QUEUES = 16 }; /* it reports 128 queues, but RSS reaches only these */
+
+static uint64_t hashed_fields(const struct rte_eth_dev_info *info, const struct port_wishes *wishes)
+{
+	uint64_t fields = RTE_ETH_RSS_IP;
+
+	if (wishes->hash_ports)
+		fields |= RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP | RTE_ETH_RSS_SCTP;
+	return fields & info->flow_type_rss_offloads;
+}
+
+static uint16_t count_rx_queues(const struct rte_eth_dev_info *info,
+				const struct port_wishes *wishes)
+{
+	unsigned count = MIN(wishes->n_workers, info->max_rx_queues);
+
+	/* A virtual device's other end may spread frames by itself; a NIC needs RSS. */
+	if (wishes->is_pci && !hashed_fields(info, wishes))
+		return MIN(count, 1);
+	if (strcmp(info->driver_name, "net_ixgbe") == 0)
+		count = MIN(count, IXGBE_RSS_QUEUES);
+	return info->reta_size ? MIN(count, info->reta_size) : count;
+}
+
+struct port_setup port_setup_choose(const struct rte_eth_dev_info *info,
+				    const struct port_wishes *wishes)
+{
+	struct port_setup setup = {
+		.n_rx_queues = count_rx_queues(info, wishes),
+		.n_tx_queues = MIN(wishes->n_workers, info->max_tx_queues),
+		.conf.rxmode.mtu = port_setup_device_mtu(wishes->mtu),
+		.rx = info->default_rxconf,
+		.tx = info->default_txconf,
+	};
+
+	/* Even with one queue, for the hash that multipath uses. */
+	if (hashed_fields(info, wishes)) {
+		setup.conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
+		setup.conf.rxmode.offloads = info->rx_offload_capa & RTE_ETH_RX_OFFLOAD_RSS_HASH;
+		setup.conf.rx_adv_conf.rss_conf.rss_hf = hashed_fields(info, wishes);
+	}
+	if (wishes->single_pool)
+		setup.conf.txmode.offloads =
+			info->tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
+	setup.rx.rx_drop_en = true; /* or one full queue stalls the others */
+	setup.rx.offloads = 0;
+	setup.tx.offloads = 0;
+	return setup;
+}
