@@ -1,0 +1,24 @@
+routes_needs = [ctrl_input_dep, jansson, dependency('libarchive')]
+
+routes_dep = declare_dependency(
+  link_with: static_library(
+    'routes',
+    files(
+      'decompress.c',
+      'line_head.c',
+      'line_options.c',
+      'read_json.c',
+      'read_lines.c',
+      'read_mrt.c',
+      'route_draft.c',
+      'route_input.c',
+      'route_json.c',
+      'route_line.c',
+      'stream.c',
+      'unicode.c',
+      'words.c',
+    ),
+    dependencies: routes_needs,
+  ),
+  dependencies: routes_needs,
+)

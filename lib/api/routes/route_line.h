@@ -3,7 +3,10 @@
 
 #include "ctrl/route_batch.h"
 
-enum { ROUTE_LINE_SIZE = 8192 }; /* holds the longest route that route_line_format writes */
+enum {
+	ROUTE_LINE_SIZE = 8192,	  /* holds the longest route that route_line_format writes */
+	ROUTE_LINE_LIMIT = 16384, /* bytes in a line that is read */
+};
 
 /* Adds the one route in `text` as line `line` of the batch's origin. The error names no place. */
 bool route_line_parse(struct route_batch *batch, const char *text, uint32_t line, bool withdraw,
