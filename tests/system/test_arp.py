@@ -32,14 +32,10 @@ def without_requests(frames_by_peer):
     }
 
 
-def request_for(peer, address):
-    return peer.receive_until(lambda frame: ARP in frame and frame[ARP].pdst == address)[-1]
-
-
 def resolve(lab, sender, link, address, mac):
     """Makes the router ask for an address, answers, and returns its request."""
     sender.send(udp(sender.address, address))
-    request = request_for(link, address)
+    request = link.receive_arp_request(address)
     frame = only(without_requests(lab.exchange(link, arp_reply(request, mac))), link)
     assert (frame.dst, frame[IP].dst) == (mac, address)
     return request
@@ -102,10 +98,9 @@ def test_packets_wait_for_the_answer_and_leave_in_order(lab, through_gateway):
     destination = "198.51.100.1" if through_gateway else neighbor
     lab.start(routes=[f"198.51.100.0/24 via {neighbor}"])
 
-    sent = lab.exchange(a, *(datagram(i, number(a.address), number(destination)) for i in range(8)))
-    assert sent[a] == []
-    assert all(ARP in frame for frame in sent[b])
-    request = sent[b][0]
+    a.send(*(datagram(i, number(a.address), number(destination)) for i in range(8)))
+    request = b.receive_arp_request(neighbor)
+    assert without_requests(lab.settle(first=a)) == {a: [], b: []}
     assert (request.src, request.dst, request[ARP].op) == (b.router_mac, BROADCAST, 1)
     assert (request[ARP].psrc, request[ARP].pdst) == (b.router_address, neighbor)
 
@@ -122,8 +117,9 @@ def test_the_waiting_queue_is_bounded(lab):
 
     # From many sources, so that the queue sets the limit and not the policer.
     packets = [datagram(i, number(a.address) + i, number(neighbor)) for i in range(count)]
-    requests = []
-    for start in range(0, count, 100):
+    a.send(packets[0])
+    requests = [b.receive_arp_request(neighbor)]
+    for start in range(1, count, 100):
         requests += lab.exchange(a, *packets[start : start + 100])[b]
     assert len(requests) <= 3
 

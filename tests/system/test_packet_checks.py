@@ -165,8 +165,9 @@ def test_short_frames_leak_no_old_buffer_contents(lab, links):
         only(lab.exchange(a, arp_request(a.mac, a.address, a.router_address)), a),
         only(lab.exchange(a, IP(src=a.address, dst=a.router_address) / ICMP()), a),
         only(lab.exchange(a, udp(a.address, FAR, b"", ttl=1)), a),
-        lab.exchange(a, udp(a.address, b.address_of(9)))[b][0],
     ]
+    a.send(udp(a.address, b.address_of(9)))
+    made.append(b.receive_arp_request(b.address_of(9)))
     for frame in made:
         assert not any(padding(frame))
         assert b"\xee\xee\xee" not in frame.original

@@ -69,21 +69,23 @@ class Lab:
     def start(self, **settings):
         """Starts the router, and returns what it announced on each peer's link."""
         self.router.start(self.config(**settings))
+        self.switch.wait_until_up(*(link.name for link in self.links))
         for host in self.all(Host):
             host.join_router()
         return self.settle()
 
     def settle(self, first=None):
-        """Returns, by peer, every frame that the router has sent or will send in reply.
+        """Returns, by peer, every frame that the router has sent so far or has queued.
 
-        Each peer pings the router in turn, `first` first. Its ping queues behind what it sent,
-        on the worker and on the control thread, so all consequences come before the answers.
+        `first` pings the router. Its ping may overtake what it sent before, but only within a
+        burst, so the answer proves that all of it is forwarded or with the control thread.
+        Then each peer pings, and those answers leave behind all consequences.
         """
-        frames = {}
-        for peer in sorted(self.all(Peer), key=lambda peer: peer is not first):
+        frames = {peer: [] for peer in self.all(Peer)}
+        for peer in [first, *frames] if first else frames:
             mark = f"sentinel {next(self.sentinels)}.".encode()
             peer.send(IP(src=peer.address, dst=peer.router_address) / ICMP() / mark)
-            frames[peer] = peer.receive_until(lambda frame, mark=mark: mark in frame.original)[:-1]
+            frames[peer] += peer.receive_until(lambda frame, mark=mark: mark in frame.original)[:-1]
         return frames
 
     def exchange(self, sender, *packets):

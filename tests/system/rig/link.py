@@ -4,10 +4,9 @@ import errno
 import json
 import socket
 
-from scapy.layers.l2 import Ether
+from scapy.layers.l2 import ARP, Ether
 
 from .namespace import Namespace
-from .waiting import wait_for
 
 # Linux's, and missing from Python's socket module.
 ETH_P_ALL = 3
@@ -48,6 +47,8 @@ class Link:
         """Sets the switch's end "down" or "up", like pulling the cable and putting it back."""
         self.switch.ip(f"link set {self.name} {state}")
         self.is_up = state == "up"
+        if self.is_up:
+            self.switch.wait_until_up(self.name)
 
 
 class Peer(Link):
@@ -93,6 +94,10 @@ class Peer(Link):
             frames.append(self.receive())
         return frames
 
+    def receive_arp_request(self, address):
+        """Waits for one. A timer may send it, so it can come after Lab.settle has returned."""
+        return self.receive_until(lambda frame: ARP in frame and frame[ARP].pdst == address)[-1]
+
 
 class Host(Link):
     """Linux in a namespace, on a veth that is bridged to the router's port."""
@@ -116,11 +121,8 @@ class Host(Link):
     def join_router(self):
         """DPDK gives both ends of a tap one MAC, and a bridge keeps frames for its own MACs."""
         self.switch.ip(f"link set {self.name} address {self.mac_of(0)} master {self.bridge}")
-        wait_for(self.is_bridged, f"{self.bridge} to forward")
-
-    def is_bridged(self):
-        devices = self.switch.ip(*(f"link show {d}" for d in (self.name, self.veth, self.bridge)))
-        return devices.count("state UP") == 3
+        self.switch.wait_until_up(self.veth, self.bridge)
+        self.namespace.wait_until_up("eth0")
 
     def close(self):
         self.namespace.close()

@@ -7,7 +7,7 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from .waiting import PATIENCE
+from .waiting import PATIENCE, wait_for
 
 CLONE_NEWNET = 0x40000000
 libc = ctypes.CDLL(None, use_errno=True)
@@ -89,3 +89,8 @@ class Namespace:
 
     def ip(self, *commands):
         return self.run("ip", "-batch", "-", input="\n".join(commands))
+
+    def wait_until_up(self, *devices):
+        """Linux starts a device's queue some time after its carrier, and drops frames till then."""
+        commands = [f"link show {device}" for device in devices]
+        wait_for(lambda: self.ip(*commands).count("state UP") == len(devices), f"{devices} up")
