@@ -14,12 +14,44 @@ static bool has_leading_zero(const char *word)
 	return false;
 }
 
+static inline unsigned digit_at(const char *text)
+{
+	return (unsigned)*text - '0';
+}
+
+/*
+ * Takes what inet_pton does, and returns where it ends, or NULL. With inet_pton, addresses take
+ * most of the time of loading a full table.
+ */
+static inline const char *scan_ipv4(const char *text, struct ip_addr *addr)
+{
+	uint32_t address = 0;
+
+#pragma GCC unroll 4
+	for (int i = 0; i < 4; i++) {
+		if ((i > 0 && *text++ != '.') || digit_at(text) > 9)
+			return NULL;
+		unsigned byte = digit_at(text++);
+		if (byte && digit_at(text) <= 9) {
+			byte = byte * 10 + digit_at(text++);
+			if (digit_at(text) <= 9)
+				byte = byte * 10 + digit_at(text++);
+		}
+		if (byte > UINT8_MAX)
+			return NULL;
+		address = address << 8 | byte;
+	}
+	*addr = ip_addr_from_v4(address);
+	return text;
+}
+
 bool ip_addr_parse(const char *word, struct ip_addr *addr, struct error *error)
 {
-	*addr = (struct ip_addr){.family = IP_V4};
-	if (inet_pton(AF_INET, word, addr->bytes) == 1)
+	const char *end = scan_ipv4(word, addr);
+
+	if (end && !*end)
 		return true;
-	addr->family = IP_V6;
+	*addr = (struct ip_addr){.family = IP_V6};
 	if (inet_pton(AF_INET6, word, addr->bytes) == 1)
 		return true;
 	error_set(error, ERROR_INVALID, "\"%.60s\" is not an IP address", word);
@@ -44,18 +76,26 @@ static bool parse_length(const char *word, enum ip_family family, uint8_t *len)
 	return be32toh(mask) == ip_bits_mask(*len) >> 96;
 }
 
-bool ip_prefix_parse(const char *word, struct ip_prefix *prefix, struct error *error)
+static bool parse_part(const char *word, size_t length, struct ip_addr *addr, struct error *error)
 {
-	const char *slash = strchrnul(word, '/');
-	size_t length = slash - word;
 	char address[64];
 
 	if (length >= sizeof(address))
 		return error_invalid(error, "\"%.60s\" is not an IP prefix", word);
 	memcpy(address, word, length);
 	address[length] = '\0';
-	if (!ip_addr_parse(address, &prefix->addr, error))
-		return false;
+	return ip_addr_parse(address, addr, error);
+}
+
+bool ip_prefix_parse(const char *word, struct ip_prefix *prefix, struct error *error)
+{
+	const char *slash = scan_ipv4(word, &prefix->addr);
+
+	if (!slash || (*slash && *slash != '/')) {
+		slash = strchrnul(word, '/');
+		if (!parse_part(word, slash - word, &prefix->addr, error))
+			return false;
+	}
 	prefix->len = ip_family_bits(prefix->addr.family);
 	if (*slash && !parse_length(slash + 1, prefix->addr.family, &prefix->len))
 		return error_invalid(error, "\"%.60s\" needs a length from 0 to %u after the slash",

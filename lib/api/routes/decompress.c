@@ -3,12 +3,14 @@
 #include <archive.h>
 #include <errno.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "base/array.h"
 
 enum {
 	LONGEST_MAGIC = 6,
-	RATIO_FREE_SIZE = 32 << 20, /* up to here, data may expand by any ratio */
+	GZIP_WINDOW_BITS = MAX_WBITS + 16, /* zlib's way of asking for gzip's header and trailer */
+	RATIO_FREE_SIZE = 32 << 20,	   /* up to here, data may expand by any ratio */
 };
 
 static const uint64_t MAX_SIZE = 64ULL << 30;
@@ -16,10 +18,11 @@ static const uint64_t MAX_SIZE = 64ULL << 30;
 static const struct compression {
 	const char *name;
 	const char *magic; /* '?' stands for any byte */
-	int (*enable)(struct archive *archive);
+	int (*enable_filter)(struct archive *archive);
 	unsigned max_ratio;
 } compressions[] = {
-	{"gzip", "\x1f\x8b", archive_read_support_filter_gzip, 250},
+	/* Left to zlib, since libarchive does not verify gzip's CRC. */
+	{"gzip", "\x1f\x8b", NULL, 250},
 	/* "BZh" alone is also how an MRT timestamp of April 2005 begins. */
 	{"bzip2", "BZh?1", archive_read_support_filter_bzip2, 2000},
 	{"bzip2", "BZh?\x17", archive_read_support_filter_bzip2, 2000},
@@ -32,7 +35,14 @@ struct decompressor {
 	const struct compression *compression;
 	struct archive *archive;
 	struct error *error; /* where a failure of the stream below goes */
+	z_stream gzip;
+	bool in_gzip_member;
 };
+
+static struct decompressor *state_of(struct stream *stream)
+{
+	return (struct decompressor *)stream->state;
+}
 
 static bool has_magic(const struct stream *stream, const char *magic)
 {
@@ -42,12 +52,89 @@ static bool has_magic(const struct stream *stream, const char *magic)
 	return true;
 }
 
+/* Returns -1, as `produce` does when it fails. */
+static ssize_t refuse(struct stream *stream, bool out_of_memory, struct error *error)
+{
+	if (out_of_memory)
+		error_set(error, ERROR_EXHAUSTED, "out of memory");
+	else if (!stream->below->failed)
+		error_set(error, ERROR_INVALID,
+			  "the file is cut off, or its %s data is damaged; fetch it again",
+			  state_of(stream)->compression->name);
+	return -1;
+}
+
+/* Returns `got` more bytes, made from `packed` in all, unless that breaks a limit. */
+static ssize_t limit_growth(struct stream *stream, uint64_t packed, ssize_t got,
+			    struct error *error)
+{
+	const struct compression *compression = state_of(stream)->compression;
+	uint64_t unpacked = stream->produced + got;
+
+	if (unpacked > MAX_SIZE)
+		error_set(error, ERROR_LIMIT, "over the limit of %u GiB when decompressed",
+			  (unsigned)(MAX_SIZE >> 30));
+	else if (unpacked > RATIO_FREE_SIZE && unpacked / compression->max_ratio > packed)
+		error_set(error, ERROR_LIMIT,
+			  "the %s data expands over the limit of %u times its size; if it "
+			  "really holds routes, load it decompressed",
+			  compression->name, compression->max_ratio);
+	else
+		return got;
+	return -1;
+}
+
+static ssize_t unpack_gzip(struct stream *stream, char *out, size_t room, struct error *error)
+{
+	struct decompressor *state = state_of(stream);
+	struct stream *below = stream->below;
+	z_stream *gzip = &state->gzip;
+
+	gzip->next_out = (Bytef *)out;
+	gzip->avail_out = room;
+	while (gzip->avail_out == room) {
+		if (!stream_need(below, 1, error))
+			return -1;
+		if (!stream_unread(below) && !state->in_gzip_member)
+			return 0;
+		gzip->next_in = (Bytef *)below->next;
+		gzip->avail_in = stream_unread(below);
+		int result = inflate(gzip, Z_NO_FLUSH);
+		below->next = (char *)gzip->next_in;
+		state->in_gzip_member = result != Z_STREAM_END;
+		if (result == Z_STREAM_END)
+			result = inflateReset(gzip);
+		if (result != Z_OK)
+			return refuse(stream, result == Z_MEM_ERROR, error);
+	}
+	return limit_growth(stream, below->produced - stream_unread(below),
+			    (char *)gzip->next_out - out, error);
+}
+
+static void release_gzip(struct stream *stream)
+{
+	inflateEnd(&state_of(stream)->gzip);
+}
+
+static bool push_gzip(struct stream **top, const struct compression *compression,
+		      struct error *error)
+{
+	static const struct stream_type type = {sizeof(struct decompressor), unpack_gzip,
+						release_gzip};
+
+	if (!stream_push(top, &type, error))
+		return false;
+	state_of(*top)->compression = compression;
+	return inflateInit2(&state_of(*top)->gzip, GZIP_WINDOW_BITS) == Z_OK ||
+	       error_no_memory(error);
+}
+
 static la_ssize_t feed_archive(struct archive *archive, void *context, const void **data)
 {
 	struct stream *stream = context, *below = stream->below;
 
 	(void)archive;
-	if (!stream_need(below, 1, ((struct decompressor *)stream->state)->error))
+	if (!stream_need(below, 1, state_of(stream)->error))
 		return -1;
 	size_t size = stream_unread(below);
 	*data = below->next;
@@ -55,84 +142,67 @@ static la_ssize_t feed_archive(struct archive *archive, void *context, const voi
 	return (la_ssize_t)size;
 }
 
-static bool refuse_damage(struct stream *stream, struct error *error)
+static ssize_t unpack_archive(struct stream *stream, char *out, size_t room, struct error *error)
 {
-	const struct decompressor *state = (struct decompressor *)stream->state;
+	struct archive *archive = state_of(stream)->archive;
 
-	if (stream->below->failed)
-		return false;
-	if (archive_errno(state->archive) == ENOMEM)
-		return error_no_memory(error);
-	return error_invalid(error, "the %s data is cut off or damaged; fetch the file again",
-			     state->compression->name);
+	state_of(stream)->error = error;
+	ssize_t got = archive_format(archive) == ARCHIVE_FORMAT_EMPTY
+			      ? 0
+			      : archive_read_data(archive, out, room);
+	uint64_t packed = archive_filter_bytes(archive, -1);
+	/* libarchive stops without a word at a further member whose header is not whole. */
+	if (got < 0 || (got == 0 && packed != stream->below->produced))
+		return refuse(stream, archive_errno(archive) == ENOMEM, error);
+	return limit_growth(stream, packed, got, error);
 }
 
-static bool check_growth(const struct compression *compression, uint64_t packed, uint64_t unpacked,
+static void release_archive(struct stream *stream)
+{
+	archive_read_free(state_of(stream)->archive);
+}
+
+static bool push_archive(struct stream **top, const struct compression *compression,
 			 struct error *error)
 {
-	if (unpacked > MAX_SIZE)
-		return error_fail(error, ERROR_LIMIT, "over the limit of %u GiB when decompressed",
-				  (unsigned)(MAX_SIZE >> 30));
-	if (unpacked > RATIO_FREE_SIZE && unpacked / compression->max_ratio > packed)
-		return error_fail(error, ERROR_LIMIT,
-				  "the %s data expands over the limit of %u times its size; if it "
-				  "really holds routes, load it decompressed",
-				  compression->name, compression->max_ratio);
-	return true;
-}
-
-static ssize_t unpack(struct stream *stream, char *out, size_t room, struct error *error)
-{
-	struct decompressor *state = (struct decompressor *)stream->state;
-
-	state->error = error;
-	ssize_t got = archive_format(state->archive) == ARCHIVE_FORMAT_EMPTY
-			      ? 0
-			      : archive_read_data(state->archive, out, room);
-	uint64_t packed = archive_filter_bytes(state->archive, -1);
-	/* libarchive stops without a word at a further member whose header is not whole. */
-	if (got < 0 || (got == 0 && packed != stream->below->produced)) {
-		refuse_damage(stream, error);
-		return -1;
-	}
-	return check_growth(state->compression, packed, stream->produced + got, error) ? got : -1;
-}
-
-static void release(struct stream *stream)
-{
-	archive_read_free(((struct decompressor *)stream->state)->archive);
-}
-
-static bool start(struct stream *stream, const struct compression *compression, struct error *error)
-{
-	struct archive *archive = archive_read_new();
+	static const struct stream_type type = {sizeof(struct decompressor), unpack_archive,
+						release_archive};
 	struct archive_entry *entry;
 
-	*(struct decompressor *)stream->state = (struct decompressor){compression, archive, error};
+	if (!stream_push(top, &type, error))
+		return false;
+	struct archive *archive = archive_read_new();
+	*state_of(*top) = (struct decompressor){
+		.compression = compression, .archive = archive, .error = error};
 	if (!archive || archive_read_support_format_raw(archive) != ARCHIVE_OK ||
 	    archive_read_support_format_empty(archive) != ARCHIVE_OK)
 		return error_no_memory(error);
 	/* A mere warning means that libarchive would run an external program. */
-	if (compression->enable(archive) != ARCHIVE_OK)
+	if (compression->enable_filter(archive) != ARCHIVE_OK)
 		return error_fail(error, ERROR_SYSTEM,
 				  "this system's libarchive lacks %s; decompress the file first",
 				  compression->name);
-	if (archive_read_open(archive, stream, NULL, feed_archive, NULL) != ARCHIVE_OK ||
+	if (archive_read_open(archive, *top, NULL, feed_archive, NULL) != ARCHIVE_OK ||
 	    archive_read_next_header(archive, &entry) < ARCHIVE_OK ||
-	    archive_filter_code(archive, 0) == ARCHIVE_FILTER_NONE)
-		return refuse_damage(stream, error);
-	return true;
+	    archive_filter_code(archive, 0) == ARCHIVE_FILTER_NONE) {
+		refuse(*top, archive_errno(archive) == ENOMEM, error);
+		return false;
+	}
+	/* Its filters are the file's and one for each layer. Inner layers would escape the limits.
+	 */
+	return archive_filter_count(archive) == 2 ||
+	       error_invalid(error, "the file is compressed twice; decompress it once");
 }
 
 bool decompress_push(struct stream **top, struct error *error)
 {
-	static const struct stream_type type = {sizeof(struct decompressor), unpack, release};
-
 	if (!stream_need(*top, LONGEST_MAGIC, error))
 		return false;
-	for (size_t i = 0; i < COUNT_OF(compressions); i++)
-		if (has_magic(*top, compressions[i].magic))
-			return stream_push(top, &type, error) &&
-			       start(*top, &compressions[i], error);
+	for (size_t i = 0; i < COUNT_OF(compressions); i++) {
+		const struct compression *compression = &compressions[i];
+		if (has_magic(*top, compression->magic))
+			return compression->enable_filter ? push_archive(top, compression, error)
+							  : push_gzip(top, compression, error);
+	}
 	return true;
 }

@@ -1,12 +1,14 @@
-routes_needs = [ctrl_input_dep, jansson, dependency('libarchive')]
+routes_needs = [ctrl_input_dep, jansson, dependency('libarchive'), dependency('zlib')]
 
 routes_dep = declare_dependency(
   link_with: static_library(
     'routes',
     files(
+      'bgp_update.c',
       'decompress.c',
       'line_head.c',
       'line_options.c',
+      'mrt.c',
       'read_json.c',
       'read_lines.c',
       'read_mrt.c',

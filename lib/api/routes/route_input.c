@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "api/routes/decompress.h"
+#include "api/routes/mrt.h"
 #include "api/routes/readers.h"
 #include "api/routes/unicode.h"
 
@@ -16,12 +17,6 @@ static const struct format {
 	[ROUTE_FORMAT_JSON] = {read_json, "route"},
 	[ROUTE_FORMAT_MRT] = {read_mrt, "record"},
 };
-
-static bool mrt_is_likely(const struct stream *stream)
-{
-	return stream_unread(stream) >= 8 && !stream->next[4] && !stream->next[6] &&
-	       stream->next[5] < 18;
-}
 
 /* Stacks what it takes to get plain MRT or UTF-8 from the stream, and settles the format. */
 static bool unwrap(struct reading *reading, struct error *error)
