@@ -48,6 +48,7 @@ static struct arguments parse_arguments(int argc, char **argv)
 			fputs(option == 'h' ? usage : "hopd " HOPD_VERSION "\n", stdout);
 			exit(EXIT_SUCCESS);
 		} else {
+			fputs(usage, stderr);
 			exit(EXIT_USAGE);
 		}
 	}

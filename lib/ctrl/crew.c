@@ -44,14 +44,16 @@ void crew_stop(struct crew *crew)
 }
 
 /* `rank` counts from the worker that has the port's queue 0. */
-static void add_port(struct worker_plan *plan, const struct interface *interface, unsigned rank)
+static void add_port(struct worker_plan *plan, const struct interface *interface, unsigned lcore,
+		     unsigned rank)
 {
 	const struct port *port = interface->port;
 	uint16_t tx_queue = rank % port->n_tx_queues;
 
 	if (rank < port->n_rx_queues)
-		plan->rx[plan->n_rx++] = (struct rx_queue){port->id, rank, port->mac,
-							   .discard = !interface->enabled};
+		plan->rx[plan->n_rx++] = (struct rx_queue){
+			port->id, rank, port->mac, rte_mempool_default_cache(port->pool, lcore),
+			.discard = !interface->enabled};
 	plan->tx[plan->n_tx++] = (struct tx_queue){port->id, tx_queue, .owned = rank == tx_queue,
 						   .inbox = port->inboxes[tx_queue]};
 	if (!port->kernel_backed && (rank < port->n_rx_queues || rank == tx_queue))
@@ -67,7 +69,7 @@ void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rc
 		for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++) {
 			const struct interface *interface = interfaces->by_port[id];
 			if (interface)
-				add_port(plan, interface,
+				add_port(plan, interface, i + 1,
 					 (i + crew->count - interface->port->first_worker) %
 						 crew->count);
 		}

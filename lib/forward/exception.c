@@ -12,15 +12,17 @@ static uint64_t sender_of(const struct rte_mbuf *packet, enum exception exceptio
 	return mac;
 }
 
-static struct verdict route_one(struct worker *worker, struct rte_mbuf *packet, hop_id hop)
+static struct verdict route_one(struct worker *worker, size_t position)
 {
+	struct rte_mbuf *packet = worker->burst.packets[position];
+	hop_id hop = worker->burst.hops[position];
 	const struct adjacency *adjacency = verdict_find_way(worker->plane, packet, hop).adjacency;
 	struct verdict verdict = verdict_route(packet, adjacency);
 
 	if (verdict.drop == DROP_NONE) {
 		ipv4_decrement_ttl(packet_ipv4(packet));
 		worker_note_use(worker, adjacency);
-		worker_emit(worker, packet, rte_pktmbuf_mtod(packet, uint8_t *), adjacency);
+		burst_emit(&worker->burst, position, adjacency);
 	}
 	return verdict;
 }
@@ -39,7 +41,7 @@ void exceptions_handle(struct worker *worker, const struct rx_queue *queue,
 		if (worker->burst.sizes[position] == SIZE_ODD)
 			verdict = verdict_check(packet, &queue->mac);
 		if (verdict.drop == DROP_NONE)
-			verdict = route_one(worker, packet, worker->burst.hops[position]);
+			verdict = route_one(worker, position);
 		if (verdict.exception && policer_admit(&worker->policer, verdict.exception,
 						       sender_of(packet, verdict.exception), now)) {
 			packet->port = queue->port; /* not every driver sets it */

@@ -42,8 +42,6 @@ struct worker *worker_create(unsigned index, int node, struct plane *plane, enum
 	worker->plane = plane;
 	worker->pipeline = pipelines[worker_choose_simd(simd)];
 	policer_init(&worker->policer, rte_get_tsc_hz());
-	for (int port = 0; port < RTE_MAX_ETHPORTS; port++)
-		worker->output.ends[port] = worker->output.packets[port];
 	if (worker->exceptions && worker->neighbor_used)
 		return worker;
 	worker_destroy(worker);

@@ -9,7 +9,7 @@
 #include "forward/policer.h"
 
 enum {
-	BURST = 128,
+	BURST = 256,
 	MAX_LANES = 16,
 	WORKER_NEIGHBORS = 1 << 20,
 };
@@ -17,7 +17,8 @@ enum {
 struct rx_queue {
 	uint16_t port, queue;
 	struct mac_addr mac;
-	bool discard; /* its interface is disabled */
+	const struct rte_mempool_cache *cache; /* the worker's, of the queue's pool */
+	bool discard;			       /* its interface is disabled */
 };
 
 struct tx_queue {
@@ -36,6 +37,7 @@ struct worker_plan {
 
 /* Stands for the size of a packet that is not plain IPv4: it fits no MTU. */
 #define SIZE_ODD UINT32_MAX
+#define NO_PORT UINT8_MAX
 
 /* The frames from one queue, as arrays. Vector stages run past `count` to a whole vector. */
 struct burst {
@@ -46,6 +48,7 @@ struct burst {
 	uint32_t destinations[BURST]; /* in host order */
 	uint32_t ttl_words[BURST];    /* TTL, protocol and checksum, as they are to leave */
 	hop_id hops[BURST];
+	uint8_t ports[BURST]; /* where each is to leave, or NO_PORT */
 	size_t count;
 };
 
@@ -53,13 +56,6 @@ struct burst {
 struct selection {
 	size_t count;
 	uint16_t positions[BURST];
-};
-
-/* The frames of a burst that are to leave, by port. */
-struct output {
-	struct rte_mbuf **ends[RTE_MAX_ETHPORTS];
-	/* A cache line apart from a power of two, so that the ports share no cache set. */
-	struct rte_mbuf *packets[RTE_MAX_ETHPORTS][BURST + 8];
 };
 
 struct worker;
@@ -70,7 +66,6 @@ pipeline_fn pipeline_baseline, pipeline_avx2, pipeline_avx512;
 
 struct worker {
 	struct burst burst;
-	struct output output;
 	struct counters counters;
 	struct policer policer;
 
@@ -102,12 +97,14 @@ static inline void worker_drop(struct worker *worker, struct rte_mbuf **packets,
 	rte_pktmbuf_free_bulk(packets, count);
 }
 
-/* Puts the adjacency's header on a frame and queues it for its port. */
-static inline void worker_emit(struct worker *worker, struct rte_mbuf *packet, uint8_t *frame,
-			       const struct adjacency *adjacency)
+/* Puts the adjacency's header on a frame and marks it for its port. */
+static inline void burst_emit(struct burst *burst, size_t position,
+			      const struct adjacency *adjacency)
 {
-	*worker->output.ends[adjacency->port]++ = packet;
-	memcpy(frame, &adjacency->header, sizeof(adjacency->header));
+	uint8_t port = adjacency->port;
+
+	memcpy(burst->frames[position], &adjacency->header, sizeof(adjacency->header));
+	burst->ports[position] = port;
 }
 
 static inline void worker_note_use(struct worker *worker, const struct adjacency *adjacency)

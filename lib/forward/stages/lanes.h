@@ -7,6 +7,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the stages' masks and shifts");
 
 typedef uint32_t lanes __attribute__((vector_size(4 * LANES)));
@@ -84,4 +88,27 @@ static inline lanes lanes_load(const uint32_t *from)
 static inline void lanes_store(uint32_t *to, lanes words)
 {
 	memcpy(to, &words, sizeof(words));
+}
+
+/* A bit for each of 64 bytes that equals `value`. Portable vectors have no way to say this. */
+static inline uint64_t bytes_equal(const uint8_t *bytes, uint8_t value)
+{
+	uint64_t bits = 0;
+
+#if defined(__AVX2__)
+	for (int i = 0; i < 64; i += 32)
+		bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8(
+				_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(bytes + i)),
+						  _mm256_set1_epi8(value)))
+			<< i;
+#elif defined(__SSE2__)
+	for (int i = 0; i < 64; i += 16)
+		bits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(
+				_mm_loadu_si128((const void *)(bytes + i)), _mm_set1_epi8(value)))
+			<< i;
+#else
+	for (int i = 0; i < 64; i++)
+		bits |= (uint64_t)(bytes[i] == value) << i;
+#endif
+	return bits;
 }

@@ -19,6 +19,17 @@ static inline void locate_frames(struct burst *burst, size_t first, size_t end)
 	}
 }
 
+/* A driver refills its ring from the top of this thread's cache, and reads each buffer's header. */
+static inline void prefetch_refill(const struct rte_mempool_cache *cache)
+{
+	if (cache->len < DRIVER_BURST)
+		return;
+#pragma GCC unroll 8
+	for (void *const *buffer = &cache->objs[cache->len - DRIVER_BURST];
+	     buffer < &cache->objs[cache->len]; buffer++)
+		__builtin_prefetch(*buffer);
+}
+
 /* Never waits for more. False if there is nothing to forward. */
 static inline bool receive(struct worker *worker, const struct rx_queue *queue)
 {
@@ -26,6 +37,7 @@ static inline bool receive(struct worker *worker, const struct rx_queue *queue)
 	size_t count = 0, got;
 
 	do {
+		prefetch_refill(queue->cache);
 		got = rte_eth_rx_burst(queue->port, queue->queue, burst->packets + count,
 				       DRIVER_BURST);
 		locate_frames(burst, count, count + got);

@@ -14,8 +14,9 @@ static inline bool try_rewrite(struct worker *worker, size_t position,
 
 	if (unlikely(burst->sizes[position] > adjacency->mtu))
 		return false;
-	worker_emit(worker, burst->packets[position], frame, adjacency);
-	memcpy(frame + TTL_OFFSET, &burst->ttl_words[position], sizeof(uint32_t));
+	uint32_t ttl_word = burst->ttl_words[position];
+	burst_emit(burst, position, adjacency);
+	memcpy(frame + TTL_OFFSET, &ttl_word, sizeof(ttl_word));
 	return true;
 }
 
@@ -24,6 +25,7 @@ static inline void rewrite(struct worker *worker, struct selection *left)
 	const struct nhop_table *nhops = worker->plane->nhops;
 	size_t n_left = 0, count = worker->burst.count;
 
+	memset(worker->burst.ports, NO_PORT, sizeof(worker->burst.ports));
 #pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++)
 		if (!try_rewrite(worker, i, nhop_adjacency(nhops, worker->burst.hops[i])))

@@ -3,6 +3,7 @@
 
 #include <rte_ethdev.h>
 
+#include "forward/stages/lanes.h"
 #include "forward/worker.h"
 
 static inline void send_packets(struct worker *worker, const struct tx_queue *queue,
@@ -20,18 +21,20 @@ static inline void send_packets(struct worker *worker, const struct tx_queue *qu
 		worker_drop(worker, packets + n_sent, count - n_sent, DROP_TX_QUEUE_FULL);
 }
 
-/* The control thread publishes no adjacency whose port is missing from a plan. */
+/* Sorts by comparing: a list for each port would make every store wait for a lookup. */
 static inline void transmit(struct worker *worker, const struct worker_plan *plan)
 {
-	struct output *output = &worker->output;
+	const struct burst *burst = &worker->burst;
+	struct rte_mbuf *leaving[BURST];
 
 	for (const struct tx_queue *queue = plan->tx; queue < plan->tx + plan->n_tx; queue++) {
-		struct rte_mbuf **packets = output->packets[queue->port];
-		unsigned count = output->ends[queue->port] - packets;
-		if (count == 0)
-			continue;
-		output->ends[queue->port] = packets;
-		send_packets(worker, queue, packets, count);
+		struct rte_mbuf **end = leaving;
+		for (size_t first = 0; first < burst->count; first += 64)
+			for (uint64_t bits = bytes_equal(&burst->ports[first], queue->port); bits;
+			     bits &= bits - 1)
+				*end++ = burst->packets[first + __builtin_ctzll(bits)];
+		if (end > leaving)
+			send_packets(worker, queue, leaving, end - leaving);
 	}
 }
 
