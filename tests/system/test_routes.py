@@ -36,7 +36,7 @@ def wrongly_routed(lab, stations, samples, **settings):
     (lab.folder / "table.txt").write_text(lines)
     lab.start(
         neighbors=[b.neighbor(station) for station in GATEWAYS],
-        routes=[f"default via {b.address_of(DEFAULT_GATEWAY)}"],
+        routes=[f"default via {b.address_of(DEFAULT_GATEWAY)} metric 1"],  # behind the table's own
         route_files=["table.txt"],
         **settings,
     )
