@@ -38,9 +38,32 @@ bool route_batch_set_origin(struct route_batch *batch, const char *origin, struc
 	return error_no_memory(error);
 }
 
+static uint16_t *recent_slot(struct route_batch *batch, const struct nexthop *nexthop)
+{
+	uint32_t gateway = 0;
+
+	if (nexthop->n_paths)
+		memcpy(&gateway, nexthop->paths[0].gateway.bytes, sizeof(gateway));
+	return &batch->recent[(be32toh(gateway) * 0x9e3779b1) >> (32 - ROUTE_BATCH_RECENT_BITS)];
+}
+
+static bool has_at(const struct route_batch *batch, uint32_t number, const struct nexthop *nexthop)
+{
+	if (number >= batch->nexthops.count)
+		return false;
+	const struct nexthop *known = route_batch_nexthop(batch, number);
+	return known->n_paths == nexthop->n_paths &&
+	       memcmp(known, nexthop, nexthop_size(nexthop)) == 0;
+}
+
 bool route_batch_intern(struct route_batch *batch, struct nexthop *nexthop, uint32_t *number,
 			struct error *error)
 {
+	uint16_t *recent = recent_slot(batch, nexthop);
+
+	*number = *recent;
+	if (has_at(batch, *number, nexthop))
+		return true;
 	if (!nexthop_normalize(nexthop, error))
 		return false;
 	*number = keyset_add(&batch->nexthops, nexthop, nexthop_size(nexthop));
@@ -49,6 +72,7 @@ bool route_batch_intern(struct route_batch *batch, struct nexthop *nexthop, uint
 	if (batch->nexthops.count > NEXTHOP_LIMIT)
 		return error_fail(error, ERROR_LIMIT, "over the limit of %d distinct next hops",
 				  NEXTHOP_LIMIT);
+	*recent = *number;
 	return true;
 }
 
@@ -172,6 +196,9 @@ bool route_batch_seal(struct route_batch *batch, enum route_repeats repeats, str
 				    last->expires == change->expires;
 			if (!same && repeats == REPEATS_MUST_AGREE)
 				return refuse_repeat(batch, last, change, error);
+			/* Withdrawing at any metric includes withdrawing at metric 0. */
+			if (same && (change->flags & ROUTE_WITHDRAW))
+				change->flags |= last->flags & ROUTE_ANY_METRIC;
 			kept--;
 		}
 		batch->changes.items[kept++] = *change;

@@ -10,6 +10,7 @@
 enum {
 	ROUTE_LIMIT = 32000000, /* routes in a batch, and in a router */
 	ROUTE_BATCH_MAX_ORIGINS = 256,
+	ROUTE_BATCH_RECENT_BITS = 12,
 };
 
 enum route_flag {
@@ -34,6 +35,8 @@ struct route_batch {
 	struct keyset nexthops;
 	ARRAY(char *) origins;
 	uint32_t now; /* seconds since 1970 at creation: "expires 600" counts from here */
+	/* Guesses at a next hop's number, by its first gateway. They spare most routes the hash. */
+	uint16_t recent[1 << ROUTE_BATCH_RECENT_BITS];
 };
 
 enum route_repeats {
