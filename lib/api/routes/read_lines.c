@@ -8,6 +8,7 @@ struct line_file {
 	struct reading *reading;
 	uint32_t route_line; /* where the route in `parser` began, or 0 if there is none */
 	bool continued;	     /* the last line ended with a backslash */
+	bool gateway_first;  /* as the last heading has it */
 	struct line_parser parser;
 };
 
@@ -29,26 +30,67 @@ static bool take_line(struct stream *stream, char **line, struct error *error)
 	return true;
 }
 
-/* Only known words make a heading, so that a mistyped route is never taken for one. */
-static bool is_heading(const char *first, const struct words *words)
-{
-	static const char *const first_words[] = {
-		"prefix", "prefixes", "network", "net", "subnet", "destination", "dest",
-		"dst",	  "cidr",     "route",	 "ip",	"ipv4",	  "ipv6",	 NULL};
-	static const char *const later_words[] = {"via",     "gateway",	 "gw",	     "router",
-						  "nexthop", "next-hop", "next_hop", "next",
-						  "hop",     "address",	 NULL};
-	char copy[128];
-	struct words rest = {.rest = copy};
+static const char *const prefix_headings[] = {"prefix", "prefixes",    "network", "net",
+					      "subnet", "destination", "dest",	  "dst",
+					      "cidr",	NULL};
+static const char *const gateway_headings[] = {"via",	   "gateway",  "gw",   "router", "nexthop",
+					       "next-hop", "next_hop", "next", "hop",	 NULL};
+static const char *const vague_headings[] = {"ip", "ipv4", "ipv6", "route", "address", NULL};
 
-	if (word_is(first, "sep=")) /* Excel's hint, whose separator has been split off */
-		return !*words->rest;
-	if (!word_is_among(first, first_words) || !memccpy(copy, words->rest, '\0', sizeof(copy)))
-		return false;
+/* What a line's words say if it is taken for a list's heading. */
+struct heading {
+	bool names_prefix, names_gateway, gateway_first;
+	const char *unknown; /* the first word that names neither column */
+	char text[256];
+};
+
+static void add_to_heading(struct heading *heading, const char *word)
+{
+	if (word_is_among(word, prefix_headings)) {
+		heading->gateway_first |= heading->names_gateway && !heading->names_prefix;
+		heading->names_prefix = true;
+	} else if (word_is_among(word, gateway_headings)) {
+		heading->names_gateway = true;
+	} else if (!heading->unknown && !word_is_among(word, vague_headings)) {
+		heading->unknown = word;
+	}
+}
+
+/* Only known words make a heading, so that a mistyped route is never taken for one. */
+static bool take_heading(struct line_file *file, const char *first, const struct words *words,
+			 bool *taken, struct error *error)
+{
+	struct heading heading = {0};
+	struct words rest = {.rest = heading.text};
+
+	*taken = word_is(first, "sep=") && !*words->rest; /* Excel's hint, less its separator */
+	add_to_heading(&heading, first);
+	if (*taken || heading.unknown || strchr(words->rest, '/') ||
+	    !memccpy(heading.text, words->rest, '\0', sizeof(heading.text)))
+		return true;
 	for (const char *word; (word = words_next(&rest));)
-		if (!word_is_among(word, first_words) && !word_is_among(word, later_words))
-			return false;
+		add_to_heading(&heading, word);
+	if (heading.unknown && heading.names_prefix && heading.names_gateway &&
+	    !word_is_among(first, vague_headings))
+		return error_invalid(error,
+				     "a list has two columns, prefix and gateway; remove \"%.60s\"",
+				     heading.unknown);
+	*taken = !heading.unknown &&
+		 (heading.names_prefix || !word_is_among(first, gateway_headings));
+	if (*taken)
+		file->gateway_first = heading.gateway_first;
 	return true;
+}
+
+static bool start_swapped(struct line_parser *parser, char *gateway, struct words *words,
+			  struct error *error)
+{
+	const char *prefix = words_next(words);
+
+	if (!prefix)
+		return error_invalid(error, "the heading asks for a gateway and then a prefix");
+	return line_parser_start(parser, prefix, words, error) &&
+	       line_parser_continue(parser, "via", &(struct words){.rest = gateway}, error);
 }
 
 static bool finish_route(struct line_file *file, struct error *error)
@@ -64,7 +106,8 @@ static bool finish_route(struct line_file *file, struct error *error)
 
 static bool read_line(struct line_file *file, struct words *words, struct error *error)
 {
-	const char *word = words_next(words);
+	char *word = words_next(words);
+	bool is_heading = false;
 
 	if (!word)
 		return true;
@@ -74,9 +117,13 @@ static bool read_line(struct line_file *file, struct words *words, struct error 
 		return line_parser_continue(&file->parser, word, words, error);
 	if (!finish_route(file, error))
 		return false;
-	if (!numeric && is_heading(word, words))
+	if (!numeric && !take_heading(file, word, words, &is_heading, error))
+		return false;
+	if (is_heading)
 		return true;
 	file->route_line = file->reading->line;
+	if (file->gateway_first)
+		return start_swapped(&file->parser, word, words, error);
 	return line_parser_start(&file->parser, word, words, error);
 }
 
