@@ -1,3 +1,4 @@
-libevent = dependency('libevent_core')
+hopd = executable('hopd', files('daemon.c', 'hopd.c'), dependencies: rest_dep, install: true)
 
-hopd = executable('hopd', 'hopd.c', dependencies: [config_dep, ctrl_dep, libevent], install: true)
+subdir('ctl')
+hopctl = executable('hopctl', hopctl_sources, dependencies: hopctl_deps, install: true)

@@ -1,0 +1,67 @@
+#include "commands/call.h"
+
+#include <stdlib.h>
+
+bool call_print(const struct call *call, const json_t *answer, answer_printer *print)
+{
+	if (answer)
+		(call->json ? output_json : print)(answer);
+	return answer != NULL;
+}
+
+bool call_show(const struct call *call, const struct request *request, answer_printer *print,
+	       struct error *error)
+{
+	json_auto_t *answer = client_ask(call->client, request, error);
+
+	return call_print(call, answer, print);
+}
+
+json_t *call_upload(const struct call *call, struct request request, struct error *error)
+{
+	struct upload upload;
+
+	if (!upload_open(&upload, call->values[ARG_FILE], error))
+		return NULL;
+	request.upload = &upload;
+	json_t *answer = client_ask(call->client, &request, error);
+	if (!answer)
+		upload_name_place(&upload, error);
+	upload_close(&upload);
+	return answer;
+}
+
+const char *text_of(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key)) ?: "-";
+}
+
+long long number_of(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+bool flag_of(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+
+	return json_is_true(value);
+}
+
+void table_list_cell(struct table *table, const json_t *array)
+{
+	char *text = NULL;
+	size_t size, i;
+	const json_t *item;
+	FILE *out = open_memstream(&text, &size);
+
+	need_memory(out);
+	json_array_foreach(array, i, item)
+		if (json_is_string(item))
+			fprintf(out, " %s", json_string_value(item));
+		else
+			fprintf(out, " %lld", json_integer_value(item));
+	need_memory(fclose(out) == 0);
+	table_cell(table, "%s", size ? text + 1 : "-");
+	free(text);
+}

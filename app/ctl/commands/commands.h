@@ -1,0 +1,16 @@
+/* What each command does. grammar.c says which words it takes. */
+#pragma once
+
+#include "base/error.h"
+
+struct call;
+typedef bool command_function(const struct call *call, struct error *error);
+
+command_function status_show, counters_show;
+command_function route_show, route_get, route_count;
+command_function route_add, route_replace, route_del, route_load, route_flush;
+command_function fib_show, fib_verify;
+command_function interface_show, interface_add, interface_set, interface_del;
+command_function address_show, address_add, address_del;
+command_function neighbor_show, neighbor_add, neighbor_replace, neighbor_del, neighbor_flush;
+command_function config_show, config_diff, config_apply, config_reload, config_confirm;

@@ -1,0 +1,146 @@
+/* hopctl interface, and hopctl address */
+#include <stdlib.h>
+
+#include "commands/change.h"
+
+struct path_text {
+	char s[64];
+};
+
+static struct path_text path_of(const char *interface, const char *rest)
+{
+	struct path_text path;
+
+	snprintf(path.s, sizeof(path.s), "/interfaces/%s%s", interface, rest);
+	return path;
+}
+
+/* {"interfaces": [...]}, even if the command names one, so that scripts see one shape. */
+static json_t *ask_for_interfaces(const struct call *call, struct error *error)
+{
+	const char *name = call->values[ARG_INTERFACE];
+
+	if (!name)
+		return client_ask(call->client, &(struct request){.path = "/interfaces"}, error);
+	struct path_text path = path_of(name, "");
+	json_t *interface = client_ask(call->client, &(struct request){.path = path.s}, error);
+	return interface ? json_pack("{s:[o]}", "interfaces", interface) : NULL;
+}
+
+static void print_interfaces(const json_t *answer)
+{
+	struct table table =
+		table_with_headings("NAME,LINK,MAC,>MTU,RX/TX QUEUES,DEVICE,ADDRESSES");
+	const json_t *interface;
+	size_t i;
+
+	json_array_foreach(json_object_get(answer, "interfaces"), i, interface) {
+		const json_t *state = json_object_get(interface, "state");
+		table_cell(&table, "%s", text_of(interface, "name"));
+		table_cell(&table, "%s", text_of(state, "link"));
+		table_cell(&table, "%s", text_of(state, "mac"));
+		table_cell(&table, "%lld", number_of(interface, "mtu"));
+		table_cell(&table, "%lld/%lld", number_of(state, "rx_queues"),
+			   number_of(state, "tx_queues"));
+		table_cell(&table, "%s", text_of(interface, "device"));
+		table_list_cell(&table, json_object_get(interface, "addresses"));
+	}
+	table_print(&table);
+}
+
+bool interface_show(const struct call *call, struct error *error)
+{
+	json_auto_t *answer = ask_for_interfaces(call, error);
+
+	return call_print(call, answer, print_interfaces);
+}
+
+/* The settings that the command gives, and no others. */
+static bool send_settings(const struct call *call, struct request request, struct error *error)
+{
+	const char *const *values = call->values;
+	json_t *mtu = values[ARG_MTU] ? json_integer(strtoll(values[ARG_MTU], NULL, 10)) : NULL;
+	json_t *enabled = values[ARG_UP] || values[ARG_DOWN] ? json_boolean(values[ARG_UP]) : NULL;
+	json_t *settings = json_pack("{s:o*, s:o*, s:s*, s:s*, s:s*}", "mtu", mtu, "enabled",
+				     enabled, "name", values[ARG_NEW_INTERFACE], "mac",
+				     values[ARG_MAC], "device", values[ARG_DEVICE]);
+
+	if (!settings || (values[ARG_DEVICE] && !json_object_get(settings, "device"))) {
+		json_decref(settings);
+		return error_invalid(error, "the device is not UTF-8 text");
+	}
+	return change_send(call, request, settings, error);
+}
+
+bool interface_add(const struct call *call, struct error *error)
+{
+	return send_settings(call, (struct request){"POST", .path = "/interfaces"}, error);
+}
+
+bool interface_set(const struct call *call, struct error *error)
+{
+	struct path_text path = path_of(call->values[ARG_INTERFACE], "");
+
+	return send_settings(call, (struct request){"PATCH", .path = path.s}, error);
+}
+
+bool interface_del(const struct call *call, struct error *error)
+{
+	struct path_text path = path_of(call->values[ARG_INTERFACE], "");
+
+	return change_send(call, (struct request){"DELETE", .path = path.s}, NULL, error);
+}
+
+static json_t *addresses_of(const json_t *interfaces)
+{
+	json_t *list = json_array();
+	const json_t *interface;
+	json_t *address;
+	size_t i, j;
+
+	json_array_foreach(json_object_get(interfaces, "interfaces"), i, interface)
+		json_array_foreach(json_object_get(interface, "addresses"), j, address)
+			json_array_append_new(list,
+					      json_pack("{s:O, s:s}", "address", address,
+							"interface", text_of(interface, "name")));
+	return json_pack("{s:o}", "addresses", list);
+}
+
+static void print_addresses(const json_t *answer)
+{
+	struct table table = table_with_headings("ADDRESS,INTERFACE");
+	const json_t *item;
+	size_t i;
+
+	json_array_foreach(json_object_get(answer, "addresses"), i, item) {
+		table_cell(&table, "%s", text_of(item, "address"));
+		table_cell(&table, "%s", text_of(item, "interface"));
+	}
+	table_print(&table);
+}
+
+bool address_show(const struct call *call, struct error *error)
+{
+	json_auto_t *interfaces = ask_for_interfaces(call, error);
+	json_auto_t *addresses = addresses_of(interfaces);
+
+	need_memory(addresses);
+	return interfaces && call_print(call, addresses, print_addresses);
+}
+
+bool address_add(const struct call *call, struct error *error)
+{
+	struct path_text path = path_of(call->values[ARG_DEV], "/addresses");
+	json_t *body = json_pack("{s:s}", "address", call->values[ARG_OWN_ADDRESS]);
+
+	return change_send(call, (struct request){"POST", .path = path.s}, body, error);
+}
+
+bool address_del(const struct call *call, struct error *error)
+{
+	struct path_text path = path_of(call->values[ARG_DEV], "/addresses");
+	struct request request = {"DELETE", path.s,
+				  .query = {{"address", call->values[ARG_OWN_ADDRESS]}}};
+
+	return change_send(call, request, NULL, error);
+}

@@ -1,0 +1,65 @@
+/* hopctl status */
+#include "commands/call.h"
+
+enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
+
+static void add_uptime(struct table *table, const json_t *status)
+{
+	long long seconds = (long long)json_number_value(json_object_get(status, "uptime_seconds"));
+	char days[32] = "";
+
+	if (seconds >= DAY)
+		snprintf(days, sizeof(days), "%lld day%s, ", seconds / DAY, plural(seconds / DAY));
+	table_cell(table, "uptime");
+	table_cell(table, "%s%lld:%02lld:%02lld", days, seconds % DAY / HOUR,
+		   seconds % HOUR / MINUTE, seconds % MINUTE);
+}
+
+static void add_routes(struct table *table, const json_t *status)
+{
+	const json_t *source;
+	size_t i;
+
+	table_cell(table, "routes");
+	table_cell(table, "%lld", number_of(status, "routes"));
+	json_array_foreach(json_object_get(status, "sources"), i, source) {
+		table_cell(table, "  %s", text_of(source, "name"));
+		table_cell(table, "%lld", number_of(source, "routes"));
+	}
+}
+
+static void print_status(const json_t *status)
+{
+	long long seconds_left = number_of(status, "confirm_seconds_left");
+	struct table table = table_of_pairs();
+
+	table_cell(&table, "version");
+	table_cell(&table, "%s", text_of(status, "version"));
+	add_uptime(&table, status);
+	table_cell(&table, "interfaces");
+	table_cell(&table, "%lld of %lld up", number_of(status, "interfaces_up"),
+		   number_of(status, "interfaces"));
+	table_cell(&table, "neighbors");
+	table_cell(&table, "%lld", number_of(status, "neighbors"));
+	add_routes(&table, status);
+	table_cell(&table, "control core");
+	table_cell(&table, "%lld", number_of(status, "control_core"));
+	table_cell(&table, "worker cores");
+	table_list_cell(&table, json_object_get(status, "worker_cores"));
+	table_cell(&table, "simd");
+	table_cell(&table, "%s", text_of(status, "simd"));
+	table_cell(&table, "hugepages");
+	table_cell(&table, "%s", flag_of(status, "hugepages") ? "yes" : "no");
+	table_print(&table);
+	if (seconds_left) {
+		output_blank_line();
+		output_line(
+			"A change is undone in %lld s, unless \"hopctl config confirm\" follows.",
+			seconds_left);
+	}
+}
+
+bool status_show(const struct call *call, struct error *error)
+{
+	return call_show(call, &(struct request){.path = "/status"}, print_status, error);
+}

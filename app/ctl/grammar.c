@@ -1,0 +1,169 @@
+#include "grammar.h"
+
+#include <stdio.h>
+
+#include "commands/commands.h"
+
+/* clang-format off */
+const struct parameter parameters[PARAMETER_COUNT] = {
+	[ARG_ROUTE] = {{NULL}, VALUE_ROUTE, "ROUTE",
+		"[blackhole|unreachable|prohibit] PREFIX|default, then any of:", .bare = true},
+	[ARG_ROUTE_VIA] = {{"via"}, VALUE_WORD, "ADDRESS", "the gateway", .in_route = true},
+	[ARG_ROUTE_DEV] = {{"dev"}, VALUE_INTERFACE, "NAME",
+		"the interface; by default the gateway's", .in_route = true},
+	[ARG_ROUTE_METRIC] = {{"metric"}, VALUE_WORD, "NUMBER",
+		"the lowest wins; by default 0", .in_route = true},
+	[ARG_ROUTE_EXPIRES] = {{"expires"}, VALUE_WORD, "SECONDS",
+		"remove the route after this time", .in_route = true},
+	[ARG_ROUTE_ONLINK] = {{"onlink"}, VALUE_NONE, NULL,
+		"the gateway is on the link, whatever its address", .in_route = true},
+	[ARG_ROUTE_NEXTHOP] = {{"nexthop"}, VALUE_NONE, NULL,
+		"starts each path of a multipath route", .in_route = true},
+	[ARG_ROUTE_WEIGHT] = {{"weight"}, VALUE_WORD, "NUMBER",
+		"a path's share of the flows", .in_route = true},
+
+	[ARG_EXACT_PREFIX] = {{"exact", "to"}, VALUE_NETWORK, "PREFIX",
+		"only this prefix", .bare = true, .rival = ARG_ROOT_PREFIX},
+	[ARG_ROOT_PREFIX] = {{"root"}, VALUE_NETWORK, "PREFIX",
+		"this prefix and all within it", .rival = ARG_EXACT_PREFIX},
+	[ARG_SOURCE] = {{"source"}, VALUE_SOURCE, "NAME",
+		"whose routes; changes go to \"api\" by default"},
+	[ARG_ADDRESS] = {{"to"}, VALUE_ADDRESS, "ADDRESS", "an IP address", .bare = true},
+	[ARG_FILE] = {{NULL}, VALUE_FILE, "FILE", "a file, or - for standard input", .bare = true},
+	[ARG_REPLACE] = {{"replace"}, VALUE_NONE, NULL,
+		"also remove the source's routes that the file lacks"},
+	[ARG_PEER] = {{"peer"}, VALUE_ADDRESS, "ADDRESS", "for MRT: take this peer's view"},
+	[ARG_VIA] = {{"via"}, VALUE_ADDRESS, "ADDRESS", "for MRT: use this as every next hop"},
+
+	[ARG_INTERFACE] = {{"dev"}, VALUE_INTERFACE, "NAME", "the interface", .bare = true},
+	[ARG_NEW_INTERFACE] = {{"name"}, VALUE_NEW_INTERFACE, "NAME",
+		"the new interface's name", .bare = true},
+	[ARG_DEV] = {{"dev"}, VALUE_INTERFACE, "NAME", "the interface"},
+	[ARG_DEVICE] = {{"device"}, VALUE_WORD, "DEVICE",
+		"a PCI address, or a DPDK virtual device such as net_tap0,iface=wan0"},
+	[ARG_MAC] = {{"mac", "address", "lladdr"}, VALUE_MAC, "MAC", "the interface's MAC address"},
+	[ARG_MTU] = {{"mtu"}, VALUE_NUMBER, "BYTES", "the largest IP packet that is sent"},
+	[ARG_UP] = {{"up"}, VALUE_NONE, NULL, "enable the interface", .rival = ARG_DOWN},
+	[ARG_DOWN] = {{"down"}, VALUE_NONE, NULL, "disable the interface", .rival = ARG_UP},
+	[ARG_OWN_ADDRESS] = {{"local"}, VALUE_ADDRESS_WITH_LENGTH, "PREFIX",
+		"the router's address and its network's length, as in 192.0.2.1/24", .bare = true},
+
+	[ARG_LLADDR] = {{"lladdr", "mac"}, VALUE_MAC, "MAC", "the neighbor's MAC address"},
+	[ARG_NUD] = {{"nud"}, VALUE_LITERAL, "permanent", "the default, and the only choice"},
+	[ARG_ALL] = {{"all"}, VALUE_NONE, NULL, "on every interface; the default", .rival = ARG_DEV},
+
+	[ARG_EXACT] = {{"exact"}, VALUE_NONE, NULL,
+		"also undo the API's changes to the config, and so return to the file"},
+	[ARG_CONFIRM] = {{"confirm"}, VALUE_NUMBER, "SECONDS",
+		"undo the change unless \"config confirm\" follows in time"},
+	[ARG_DRY_RUN] = {{"dry-run"}, VALUE_NONE, NULL, "show what would change, and change nothing"},
+};
+
+#define SHOW {"show", "list", "ls", "lst"}
+#define DEL {"del", "delete"}
+#define ROUTE_WORDS ARG_ROUTE_VIA, ARG_ROUTE_DEV, ARG_ROUTE_METRIC, ARG_ROUTE_EXPIRES, \
+	ARG_ROUTE_ONLINK, ARG_ROUTE_NEXTHOP, ARG_ROUTE_WEIGHT
+#define CONFIG_CHANGE ARG_CONFIRM, ARG_DRY_RUN
+
+static const struct command status_commands[] = {
+	{SHOW, status_show, .summary = "Show the router at a glance"},
+	{.run = NULL},
+};
+
+static const struct command route_commands[] = {
+	{SHOW, route_show, "List routes, as lines that load back",
+		.optional = {ARG_EXACT_PREFIX, ARG_ROOT_PREFIX, ARG_SOURCE}},
+	{{"get"}, route_get, "Explain what happens to packets for an address",
+		.required = {ARG_ADDRESS}},
+	{{"count"}, route_count, "Print the number of routes", .optional = {ARG_SOURCE}},
+	{{"add"}, route_add, "Add a route, unless a different one is in its place",
+		{ARG_ROUTE}, {ROUTE_WORDS, ARG_SOURCE}},
+	{{"replace"}, route_replace, "Add a route, or replace the one in its place",
+		{ARG_ROUTE}, {ROUTE_WORDS, ARG_SOURCE}},
+	{DEL, route_del, "Remove a route; its prefix is enough",
+		{ARG_ROUTE}, {ROUTE_WORDS, ARG_SOURCE}},
+	{{"load"}, route_load, "Load route lines, JSON or MRT, compressed or not: all or nothing",
+		{ARG_FILE}, {ARG_SOURCE, ARG_REPLACE, ARG_PEER, ARG_VIA}},
+	{{"flush"}, route_flush, "Remove all routes of a source", .required = {ARG_SOURCE}},
+	{.run = NULL},
+};
+
+static const struct command fib_commands[] = {
+	{SHOW, fib_show, .summary = "Show the tables' sizes"},
+	{{"verify"}, fib_verify, .summary = "Check the workers' tables against the routes"},
+	{.run = NULL},
+};
+
+static const struct command interface_commands[] = {
+	{SHOW, interface_show, "List interfaces", .optional = {ARG_INTERFACE}},
+	{{"add"}, interface_add, "Add an interface",
+		{ARG_NEW_INTERFACE, ARG_DEVICE}, {ARG_UP, ARG_DOWN, ARG_MTU, ARG_MAC, CONFIG_CHANGE}},
+	{{"set"}, interface_set, "Change an interface",
+		{ARG_INTERFACE}, {ARG_UP, ARG_DOWN, ARG_MTU, ARG_MAC, ARG_DEVICE, CONFIG_CHANGE}},
+	{DEL, interface_del, "Remove an interface and its static neighbors",
+		{ARG_INTERFACE}, {CONFIG_CHANGE}},
+	{.run = NULL},
+};
+
+static const struct command address_commands[] = {
+	{SHOW, address_show, "List the router's addresses", .optional = {ARG_INTERFACE}},
+	{{"add"}, address_add, "Give an interface an address",
+		{ARG_OWN_ADDRESS, ARG_DEV}, {CONFIG_CHANGE}},
+	{DEL, address_del, "Take an address from an interface",
+		{ARG_OWN_ADDRESS, ARG_DEV}, {CONFIG_CHANGE}},
+	{.run = NULL},
+};
+
+static const struct command neighbor_commands[] = {
+	{SHOW, neighbor_show, "List static and learned neighbors", .optional = {ARG_ADDRESS, ARG_DEV}},
+	{{"add"}, neighbor_add, "Add a static neighbor",
+		{ARG_ADDRESS, ARG_LLADDR, ARG_DEV}, {ARG_NUD, CONFIG_CHANGE}},
+	{{"replace"}, neighbor_replace, "Add a static neighbor, or change its MAC address",
+		{ARG_ADDRESS, ARG_LLADDR, ARG_DEV}, {ARG_NUD, CONFIG_CHANGE}},
+	{DEL, neighbor_del, "Remove a static neighbor, or forget a learned one",
+		{ARG_ADDRESS, ARG_DEV}, {CONFIG_CHANGE}},
+	{{"flush"}, neighbor_flush, "Forget learned neighbors", .optional = {ARG_DEV, ARG_ALL}},
+	{.run = NULL},
+};
+
+static const struct command config_commands[] = {
+	{SHOW, config_show, .summary = "Print the running config as a file"},
+	{{"diff"}, config_diff, .summary = "Show how the running config differs from hopd's file"},
+	{{"apply"}, config_apply, "Make a file the running config", {ARG_FILE}, {CONFIG_CHANGE}},
+	{{"reload"}, config_reload, "Apply what has changed in hopd's file",
+		.optional = {ARG_EXACT, CONFIG_CHANGE}},
+	{{"confirm"}, config_confirm, .summary = "Keep a change that would undo itself"},
+	{.run = NULL},
+};
+
+static const struct command counters_commands[] = {
+	{SHOW, counters_show, .summary = "Count packets by interface, worker and drop reason"},
+	{.run = NULL},
+};
+
+const struct object objects[] = {
+	{{"status"}, "the router at a glance", status_commands},
+	{{"route"}, "the routing table", route_commands},
+	{{"fib"}, "the workers' lookup tables", fib_commands},
+	{{"interface", "link"}, "the router's ports", interface_commands},
+	{{"address"}, "the router's own addresses", address_commands},
+	{{"neighbor", "neighbour"}, "the MAC addresses of other hosts", neighbor_commands},
+	{{"config"}, "the running config and its file", config_commands},
+	{{"counters"}, "where the packets went", counters_commands},
+	{.commands = NULL},
+};
+/* clang-format on */
+
+struct syntax_text parameter_syntax(enum parameter_id id)
+{
+	const struct parameter *parameter = &parameters[id];
+	struct syntax_text text;
+
+	if (parameter->bare || !parameter->placeholder)
+		snprintf(text.s, sizeof(text.s), "%s",
+			 parameter->bare ? parameter->placeholder : parameter->names[0]);
+	else
+		snprintf(text.s, sizeof(text.s), "%s %s", parameter->names[0],
+			 parameter->placeholder);
+	return text;
+}

@@ -1,0 +1,98 @@
+/*
+ * What can be said to hopctl: OBJECT [VERB] [PARAMETER...]. Parsing, help, suggestions and
+ * completion all come from the tables in grammar.c.
+ */
+#pragma once
+
+#include "base/addr.h"
+
+/* A word's name, then its synonyms, then NULL. */
+enum { MAX_NAMES = 5 };
+
+enum parameter_id {
+	NO_PARAMETER,
+	ARG_ROUTE,
+	ARG_ROUTE_VIA,
+	ARG_ROUTE_DEV,
+	ARG_ROUTE_METRIC,
+	ARG_ROUTE_EXPIRES,
+	ARG_ROUTE_ONLINK,
+	ARG_ROUTE_NEXTHOP,
+	ARG_ROUTE_WEIGHT,
+	ARG_EXACT_PREFIX,
+	ARG_ROOT_PREFIX,
+	ARG_SOURCE,
+	ARG_ADDRESS,
+	ARG_FILE,
+	ARG_REPLACE,
+	ARG_PEER,
+	ARG_VIA,
+	ARG_INTERFACE,
+	ARG_NEW_INTERFACE,
+	ARG_DEV,
+	ARG_DEVICE,
+	ARG_MAC,
+	ARG_MTU,
+	ARG_UP,
+	ARG_DOWN,
+	ARG_OWN_ADDRESS,
+	ARG_LLADDR,
+	ARG_NUD,
+	ARG_ALL,
+	ARG_EXACT,
+	ARG_CONFIRM,
+	ARG_DRY_RUN,
+	PARAMETER_COUNT
+};
+
+enum value_kind {
+	VALUE_NONE, /* the keyword stands alone */
+	VALUE_WORD,
+	VALUE_NUMBER,
+	VALUE_ADDRESS,
+	VALUE_NETWORK,
+	VALUE_ADDRESS_WITH_LENGTH,
+	VALUE_MAC,
+	VALUE_INTERFACE,
+	VALUE_NEW_INTERFACE,
+	VALUE_SOURCE,
+	VALUE_FILE,
+	VALUE_LITERAL, /* the placeholder itself */
+	VALUE_ROUTE,   /* takes every word that no other parameter does */
+};
+
+struct parameter {
+	const char *names[MAX_NAMES];
+	enum value_kind kind;
+	const char *placeholder;
+	const char *help;
+	bool bare;		 /* the value may stand without the keyword */
+	bool in_route;		 /* goes into the route line, which hopd checks */
+	enum parameter_id rival; /* may not be given too */
+};
+
+struct call;
+
+/* Its lists end with NO_PARAMETER. */
+struct command {
+	const char *names[MAX_NAMES];
+	bool (*run)(const struct call *call, struct error *error);
+	const char *summary;
+	enum parameter_id required[4], optional[9];
+};
+
+struct object {
+	const char *names[MAX_NAMES];
+	const char *summary;
+	const struct command *commands; /* the first is the default; the last has no name */
+};
+
+extern const struct parameter parameters[PARAMETER_COUNT];
+extern const struct object objects[]; /* the last has no name */
+
+/* How a parameter is written, such as "source NAME". For use within one statement. */
+struct syntax_text {
+	char s[40];
+};
+
+struct syntax_text parameter_syntax(enum parameter_id id);

@@ -1,0 +1,48 @@
+hopctl_sources = files(
+  'choices.c',
+  'client.c',
+  'commands/call.c',
+  'commands/change.c',
+  'commands/config.c',
+  'commands/counters.c',
+  'commands/fib.c',
+  'commands/interface.c',
+  'commands/neighbor.c',
+  'commands/route.c',
+  'commands/route_get.c',
+  'commands/status.c',
+  'complete.c',
+  'diagnose.c',
+  'endpoint.c',
+  'grammar.c',
+  'help.c',
+  'interrupt.c',
+  'line.c',
+  'main.c',
+  'options.c',
+  'output.c',
+  'parser.c',
+  'progress.c',
+  'prompt.c',
+  'session.c',
+  'shell.c',
+  'table.c',
+  'upload.c',
+  'value.c',
+)
+
+# No DPDK: hopctl also runs on machines that only manage a router.
+hopctl_deps = [
+  declare_dependency(include_directories: include_directories('.')),
+  base_dep,
+  jansson,
+  dependency('libcurl', version: '>= 7.78'), # from then on, "localhost" is always loopback
+  dependency('libedit', include_type: 'system'),
+  dependency('smartcols', include_type: 'system'),
+]
+
+install_data(
+  'completion.sh',
+  rename: 'hopctl',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
+)
