@@ -12,6 +12,8 @@ struct dxr {
 	struct fib_source source;
 	uint64_t dirty[DXR_CHUNKS / 64];
 	uint64_t dirty_words[DXR_CHUNKS / 64 / 64];
+	hop_id backdrop;
+	uint64_t on_backdrop[DXR_CHUNKS / 64];
 	/* All chunks that are one range with the same hop share a leaf. */
 	struct {
 		uint32_t offset, users;
@@ -156,6 +158,10 @@ static bool draft_chunk(struct dxr *dxr, uint32_t chunk, struct draft *draft)
 
 	end += dxr->source.collect(dxr->source.context, chunk << DXR_CHUNK_SHIFT, DXR_CHUNK_LEN,
 				   dxr->routes, &cover);
+	if (cover == HOP_NONE && dxr->backdrop != HOP_NONE) {
+		cover = dxr->backdrop;
+		dxr->on_backdrop[chunk / 64] |= UINT64_C(1) << chunk % 64;
+	}
 	paint(draft->slots, SLOTS, cover);
 	while (route < end) {
 		const struct fib_route *first = route++;
@@ -257,13 +263,27 @@ static bool rebuild_chunk(struct dxr *dxr, uint32_t chunk)
 	return false;
 }
 
+static void mark_word(struct dxr *dxr, uint32_t word, uint64_t chunks)
+{
+	dxr->dirty[word] |= chunks;
+	dxr->dirty_words[word / 64] |= UINT64_C(1) << word % 64;
+}
+
 void dxr_mark_dirty(struct dxr *dxr, struct fib_span span)
 {
 	for (uint64_t chunk = span.first >> DXR_CHUNK_SHIFT; chunk << DXR_CHUNK_SHIFT < span.end;
-	     chunk++) {
-		dxr->dirty[chunk / 64] |= UINT64_C(1) << chunk % 64;
-		dxr->dirty_words[chunk / 64 / 64] |= UINT64_C(1) << chunk / 64 % 64;
-	}
+	     chunk++)
+		mark_word(dxr, chunk / 64, UINT64_C(1) << chunk % 64);
+}
+
+void dxr_set_backdrop(struct dxr *dxr, hop_id hop)
+{
+	dxr->backdrop = hop;
+	for (uint32_t word = 0; word < COUNT_OF(dxr->on_backdrop); word++)
+		if (dxr->on_backdrop[word]) {
+			mark_word(dxr, word, dxr->on_backdrop[word]);
+			dxr->on_backdrop[word] = 0;
+		}
 }
 
 /* The first dirty chunk from `chunk` on, or DXR_CHUNKS. */

@@ -52,6 +52,12 @@ const uint8_t *dxr_table(const struct dxr *dxr);
 void dxr_mark_dirty(struct dxr *dxr, struct fib_span span);
 bool dxr_is_dirty(const struct dxr *dxr, struct fib_span span);
 
+/*
+ * Chunks that are rebuilt from now on give `hop` where they have no route. Those that were built
+ * on an earlier backdrop become dirty.
+ */
+void dxr_set_backdrop(struct dxr *dxr, hop_id hop);
+
 /* Rebuilds the dirty chunks that lie wholly in `span`. False if time or memory ran out first. */
 bool dxr_flush(struct dxr *dxr, struct fib_span span, struct slice *slice);
 

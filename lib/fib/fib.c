@@ -39,28 +39,57 @@ bool fib_check_room(const struct fib *fib, size_t n_routes, size_t n_long, struc
 			  n_routes > LPM_MAX_ROUTES ? "" : " longer than /24");
 }
 
+static hop_id default_hop(const struct fib *fib)
+{
+	return fib->default_route % HOP_IDS;
+}
+
+static void publish_default(struct fib *fib)
+{
+	uint64_t n_changes = fib->default_route / HOP_IDS + 1;
+
+	publish(&fib->default_route, n_changes * HOP_IDS + fib->next_default);
+	if (fib->dxr)
+		dxr_set_backdrop(fib->dxr, HOP_NONE);
+}
+
+/*
+ * The old default has to serve until the routes that take over from it are in, and the new one from
+ * when those that it takes over from go. So it changes between rte_lpm's additions and withdrawals,
+ * and after all of DXR's chunks, which meanwhile have the new one built in.
+ */
+static void update_default(struct fib *fib, hop_id hop)
+{
+	fib->next_default = hop;
+	if (default_hop(fib) == HOP_NONE)
+		publish_default(fib);
+	else if (fib->dxr)
+		dxr_set_backdrop(fib->dxr, hop == default_hop(fib) ? HOP_NONE : hop);
+}
+
 void fib_update(struct fib *fib, struct fib_route route)
 {
-	if (route.len == 0) {
-		fib->default_withdrawn = route.hop == HOP_NONE;
-		if (route.hop != HOP_NONE)
-			publish(&fib->default_hop, route.hop);
-	} else if (fib->dxr) {
+	if (route.len == 0)
+		update_default(fib, route.hop);
+	else if (fib->dxr)
 		dxr_mark_dirty(fib->dxr, fib_route_span(route));
-	} else {
+	else
 		lpm_update(&fib->lpm, route);
-	}
 }
 
 bool fib_flush(struct fib *fib, struct fib_span span, struct slice *slice)
 {
-	if (!(fib->dxr ? dxr_flush(fib->dxr, span, slice) : lpm_flush(&fib->lpm, span, slice)))
+	bool default_changes = fib->next_default != default_hop(fib);
+	bool is_everything = span.first == 0 && span.end == FIB_EVERYTHING.end;
+
+	/* rte_lpm's changes go in together, once none of them reaches beyond the span. */
+	if (!fib->dxr && (default_changes ? !is_everything : fib->lpm.reach > span.end))
+		return true;
+	if (!(fib->dxr ? dxr_flush(fib->dxr, span, slice) : lpm_flush_additions(&fib->lpm, slice)))
 		return false;
-	if (fib->default_withdrawn && span.first == 0 && span.end == FIB_EVERYTHING.end) {
-		publish(&fib->default_hop, HOP_NONE);
-		fib->default_withdrawn = false;
-	}
-	return true;
+	if (default_changes && is_everything)
+		publish_default(fib);
+	return fib->dxr ? dxr_flush(fib->dxr, span, slice) : lpm_flush(&fib->lpm, slice);
 }
 
 struct fib_span fib_flush_span(struct fib_route route)
@@ -72,9 +101,9 @@ struct fib_span fib_flush_span(struct fib_route route)
 
 bool fib_is_dirty(const struct fib *fib, struct fib_span span)
 {
-	if (fib->default_withdrawn && span.first == 0 && span.end == FIB_EVERYTHING.end)
+	if (fib->next_default != default_hop(fib))
 		return true;
-	return fib->dxr ? dxr_is_dirty(fib->dxr, span) : fib->lpm.withdrawn.count > 0;
+	return fib->dxr ? dxr_is_dirty(fib->dxr, span) : fib->lpm.pending.count > 0;
 }
 
 struct fib_memory fib_memory(const struct fib *fib)

@@ -1,9 +1,9 @@
 /*
  * The IPv4 forwarding table: address to next-hop number, on either back end.
  *
- * The writer reports each changed route, then flushes. One that works through its changes in
- * address order and flushes only what lies behind it never shows a gap between old and new routes.
- * Lookups may run on any RCU reader at any time.
+ * The writer reports each changed route, then flushes. If it works through its changes in address
+ * order and flushes only what lies behind it, an address that has a route before and after goes
+ * straight from the one to the other. Lookups may run on any RCU reader at any time.
  */
 #pragma once
 
@@ -17,11 +17,14 @@ enum { FIB_MAX_BURST = 256 };
 struct fib {
 	const uint8_t *dxr_table; /* NULL with rte_lpm */
 	const struct rte_lpm *lpm_table;
-	/* Kept apart: rte_lpm refuses /0, and DXR would rebuild every chunk for it. */
-	hop_id default_hop;
+	/*
+	 * Kept apart: rte_lpm refuses /0, and DXR would rebuild every chunk for it. The low bits
+	 * are its hop, and the others count its changes.
+	 */
+	uint64_t default_route;
 
 	_Alignas(RTE_CACHE_LINE_SIZE) enum fib_kind kind;
-	bool default_withdrawn;
+	hop_id next_default; /* as last reported */
 	struct dxr *dxr;
 	struct lpm lpm;
 };
@@ -82,17 +85,19 @@ static inline void fib_lookup_lpm(const struct rte_lpm *table, const uint32_t *a
 static inline void fib_lookup_burst(const struct fib *fib, const uint32_t *addresses, hop_id *hops,
 				    size_t count)
 {
-	hop_id earlier_default = observe(&fib->default_hop);
+	uint64_t default_route;
 
-	if (fib->dxr_table)
-		fib_lookup_dxr(fib->dxr_table, addresses, hops, count);
-	else
-		fib_lookup_lpm(fib->lpm_table, addresses, hops, count);
+	/* A miss must get the default of its own moment, so a change meanwhile repeats the burst.
+	 */
+	do {
+		default_route = observe(&fib->default_route);
+		if (fib->dxr_table)
+			fib_lookup_dxr(fib->dxr_table, addresses, hops, count);
+		else
+			fib_lookup_lpm(fib->lpm_table, addresses, hops, count);
+	} while (__builtin_expect(observe(&fib->default_route) != default_route, 0));
 
-	/* A miss may date from before the default went, or from after it came. */
-	hop_id fallback = observe(&fib->default_hop);
-	if (fallback == HOP_NONE)
-		fallback = earlier_default;
+	hop_id fallback = default_route % HOP_IDS;
 	if (fallback != HOP_NONE)
 		for (size_t i = 0; i < count; i++)
 			hops[i] = hops[i] == HOP_NONE ? fallback : hops[i];

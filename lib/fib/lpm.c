@@ -1,10 +1,16 @@
 #include "fib/lpm.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include <rte_memory.h>
 
 #include "base/log.h"
+
+struct lpm_change {
+	struct fib_route route;
+	uint32_t sequence;
+};
 
 bool lpm_init(struct lpm *lpm, struct rcu *rcu)
 {
@@ -24,54 +30,100 @@ bool lpm_init(struct lpm *lpm, struct rcu *rcu)
 void lpm_destroy(struct lpm *lpm)
 {
 	rte_lpm_free(lpm->table);
-	keyset_clear(&lpm->withdrawn);
-	lpm->table = NULL;
+	free(lpm->pending.items);
+	*lpm = (struct lpm){0};
 }
 
-static uint64_t key_of(struct fib_route route)
+static void apply(struct lpm *lpm, struct fib_route route)
 {
-	return (uint64_t)route.address << 8 | route.len;
-}
-
-static void add(struct lpm *lpm, struct fib_route route)
-{
+	if (route.hop == HOP_NONE) {
+		rte_lpm_delete(lpm->table, route.address, route.len);
+		return;
+	}
 	if (rte_lpm_add(lpm->table, route.address, route.len, route.hop) == 0)
 		return;
-	/* The room is held by withdrawn routes, or by groups that a reader may still be in. */
-	lpm_flush(lpm, FIB_EVERYTHING, &(struct slice){.deadline = NO_DEADLINE});
-	rcu_synchronize(lpm->rcu);
+	rcu_synchronize(lpm->rcu); /* the room is held by groups that a reader may still be in */
 	if (rte_lpm_add(lpm->table, route.address, route.len, route.hop) != 0)
 		log_error("rte_lpm refused a route within its limits");
 }
 
 void lpm_update(struct lpm *lpm, struct fib_route route)
 {
-	uint64_t key = key_of(route);
-
-	if (route.hop == HOP_NONE) {
-		if (keyset_add(&lpm->withdrawn, &key, sizeof(key)) == KEYSET_NONE)
-			rte_lpm_delete(lpm->table, route.address, route.len);
+	if (array_push(&lpm->pending, (struct lpm_change){route, lpm->n_reported++})) {
+		lpm->is_ordered = false;
+		lpm->reach = RTE_MAX(lpm->reach, fib_route_span(route).end);
 		return;
 	}
-	uint32_t id = keyset_find(&lpm->withdrawn, &key, sizeof(key));
-	if (id != KEYSET_NONE)
-		keyset_remove(&lpm->withdrawn, id);
-	add(lpm, route);
+	lpm_flush(lpm, &(struct slice){.deadline = NO_DEADLINE});
+	apply(lpm, route);
 }
 
-bool lpm_flush(struct lpm *lpm, struct fib_span span, struct slice *slice)
+static int compare_numbers(uint64_t a, uint64_t b)
 {
-	keyset_foreach(id, &lpm->withdrawn) {
-		uint64_t key = *(const uint64_t *)keyset_key(&lpm->withdrawn, id);
-		struct fib_route route = {.address = key >> 8, .len = key & 0xff};
-		if (route.address < span.first || fib_route_span(route).end > span.end)
-			continue;
+	return (a > b) - (a < b);
+}
+
+static uint64_t prefix_key(const struct lpm_change *change)
+{
+	return (uint64_t)change->route.address << 8 | change->route.len;
+}
+
+static int by_prefix_and_sequence(const void *first, const void *second)
+{
+	const struct lpm_change *a = first, *b = second;
+	int order = compare_numbers(prefix_key(a), prefix_key(b));
+
+	return order ? order : compare_numbers(a->sequence, b->sequence);
+}
+
+static int urgency(const struct lpm_change *change)
+{
+	return change->route.hop == HOP_NONE ? -change->route.len : change->route.len;
+}
+
+static int by_urgency(const void *a, const void *b)
+{
+	return urgency(a) - urgency(b);
+}
+
+/* Keeps only the last change of each prefix. */
+static void put_in_order(struct lpm *lpm)
+{
+	struct lpm_change *changes = lpm->pending.items;
+	size_t count = lpm->pending.count, n_kept = 0;
+
+	qsort(changes, count, sizeof(*changes), by_prefix_and_sequence);
+	for (size_t i = 0; i < count; i++)
+		if (i + 1 == count || prefix_key(&changes[i]) != prefix_key(&changes[i + 1]))
+			changes[n_kept++] = changes[i];
+	qsort(changes, n_kept, sizeof(*changes), by_urgency);
+	lpm->pending.count = n_kept;
+	lpm->is_ordered = true;
+}
+
+static bool flush(struct lpm *lpm, bool with_withdrawals, struct slice *slice)
+{
+	if (lpm->pending.count && !lpm->is_ordered)
+		put_in_order(lpm);
+	for (; lpm->pending.count; lpm->pending.count--) {
+		struct fib_route route = lpm->pending.items[lpm->pending.count - 1].route;
+		if (route.hop == HOP_NONE && !with_withdrawals)
+			return true;
 		if (!slice_step(slice))
 			return false;
-		rte_lpm_delete(lpm->table, route.address, route.len);
-		keyset_remove(&lpm->withdrawn, id);
+		apply(lpm, route);
 	}
-	if (!lpm->withdrawn.count)
-		keyset_clear(&lpm->withdrawn);
+	free(lpm->pending.items);
+	*lpm = (struct lpm){.table = lpm->table, .rcu = lpm->rcu};
 	return true;
+}
+
+bool lpm_flush_additions(struct lpm *lpm, struct slice *slice)
+{
+	return flush(lpm, false, slice);
+}
+
+bool lpm_flush(struct lpm *lpm, struct slice *slice)
+{
+	return flush(lpm, true, slice);
 }

@@ -4,7 +4,6 @@
 #include <rte_lpm.h>
 
 #include "base/clock.h"
-#include "base/keyset.h"
 #include "base/rcu.h"
 #include "fib/fib_types.h"
 
@@ -18,12 +17,21 @@ enum {
 struct lpm {
 	struct rte_lpm *table;
 	struct rcu *rcu;
-	struct keyset withdrawn; /* still in the table, until a flush passes over them */
+	ARRAY(struct lpm_change) pending;
+	uint32_t n_reported;
+	bool is_ordered; /* for applying, from the last to the first */
+	uint64_t reach;	 /* no pending change touches this address or a higher one */
 };
 
 bool lpm_init(struct lpm *lpm, struct rcu *rcu);
 void lpm_destroy(struct lpm *lpm);
 
-/* A route is used at once; a withdrawal waits for lpm_flush, so that its successors come first. */
+/*
+ * Changes wait for a flush, which adds the longest prefixes first and then withdraws the shortest
+ * first. In that order no address passes through a route that is neither its old nor its new one.
+ */
 void lpm_update(struct lpm *lpm, struct fib_route route);
-bool lpm_flush(struct lpm *lpm, struct fib_span span, struct slice *slice);
+
+/* Both are false if time ran out first. */
+bool lpm_flush_additions(struct lpm *lpm, struct slice *slice);
+bool lpm_flush(struct lpm *lpm, struct slice *slice);
