@@ -1,19 +1,12 @@
-/* The router: reads its config, starts, and runs the control thread until it is told to stop. */
+/* The router's command line. */
 #include <getopt.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <event2/event.h>
-
-#include "api/config/config.h"
 #include "base/log.h"
-#include "ctrl/links.h"
-#include "port/eal.h"
+#include "daemon.h"
 
 enum { EXIT_USAGE = 2 };
-
-#define SLICE_TIME (2 * MILLISECOND)
 
 static const char usage[] =
 	"Usage: hopd --config FILE [--check]\n"
@@ -59,75 +52,27 @@ static struct arguments parse_arguments(int argc, char **argv)
 	return arguments;
 }
 
-static void on_tick(evutil_socket_t fd __rte_unused, short what __rte_unused, void *router)
+static bool check(struct config *config, struct error *error)
 {
-	uint64_t now = clock_now();
+	struct route_batch *routes = config_read_routes(config, error);
+	bool is_sound = routes != NULL;
 
-	router_poll(router, now);
-	router_settle(router, &(struct slice){.deadline = now + SLICE_TIME});
-}
-
-static void on_stop(evutil_socket_t signal __rte_unused, short what __rte_unused, void *loop)
-{
-	event_base_loopbreak(loop);
-}
-
-static void serve(struct router *router)
-{
-	struct event_config *precise = event_config_new();
-	event_config_set_flag(precise, EVENT_BASE_FLAG_PRECISE_TIMER);
-	struct event_base *loop = event_base_new_with_config(precise);
-	struct event *events[] = {event_new(loop, -1, EV_PERSIST, on_tick, router),
-				  evsignal_new(loop, SIGTERM, on_stop, loop),
-				  evsignal_new(loop, SIGINT, on_stop, loop)};
-
-	event_add(events[0], &(struct timeval){.tv_usec = 1000});
-	event_add(events[1], NULL);
-	event_add(events[2], NULL);
-	crew_start(&router->crew);
-	log_info("forwarding with %zu routes", router->rib.n_routes);
-	event_base_dispatch(loop);
-	for (size_t i = 0; i < COUNT_OF(events); i++)
-		event_free(events[i]);
-	event_base_free(loop);
-	event_config_free(precise);
-}
-
-static bool run(const struct config *config, const struct route_batch *routes, struct error *error)
-{
-	const struct settings *settings = &config->settings;
-	struct layout layout = machine_plan(settings);
-	struct links_change change;
-	size_t unresolved = 0;
-
-	if (!machine_start(&layout, settings, error))
-		return false;
-	struct router *router = router_create(&layout, settings, clock_now(), error);
-	bool started = router && links_prepare(&change, router, settings, true, error);
-	if (started)
-		links_commit(&change, router);
-	started = started && router_update_now(router, "config", routes, true, &unresolved, error);
-	if (started)
-		serve(router);
-	if (router)
-		router_destroy(router);
-	eal_stop();
-	return started;
+	route_batch_free(routes);
+	config_free(config);
+	return is_sound;
 }
 
 int main(int argc, char **argv)
 {
 	struct arguments arguments = parse_arguments(argc, argv);
-	struct route_batch *routes = NULL;
 	struct error error;
 	struct config *config = config_read_file(arguments.config, &error);
-	bool done = config && config_check_machine(config, &error) &&
-		    (routes = config_read_routes(config, &error)) &&
-		    (arguments.check_only || run(config, routes, &error));
 
-	if (!done)
-		log_error("%s", error.text);
-	route_batch_free(routes);
-	config_free(config);
-	return done ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (!config || !config_check_machine(config, &error))
+		config_free(config);
+	else if (arguments.check_only ? check(config, &error)
+				      : daemon_run(arguments.config, config, &error))
+		return EXIT_SUCCESS;
+	log_error("%s", error.text);
+	return EXIT_FAILURE;
 }

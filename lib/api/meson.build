@@ -1,2 +1,6 @@
 subdir('routes')
 subdir('config')
+subdir('store')
+subdir('control')
+subdir('running')
+subdir('rest')

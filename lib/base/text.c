@@ -1,10 +1,47 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <iconv.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { LONGEST_COMPARED = 48 };
+
+static bool convert_utf16(const char *data, size_t *size, char *out, struct error *error)
+{
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	char *in = (char *)data, *end = out;
+	size_t room = *size / 2 * 3;
+
+	if ((intptr_t)converter == -1)
+		return error_fail(error, ERROR_SYSTEM,
+				  "cannot read UTF-16; save the text as UTF-8");
+	bool converted = iconv(converter, &in, size, &end, &room) != (size_t)-1;
+	iconv_close(converter);
+	*size = end - out;
+	return converted || error_invalid(error, "the text is broken UTF-16; save it as UTF-8");
+}
+
+char *text_decode(const char *data, size_t *size, struct error *error)
+{
+	char *text = calloc(*size / 2 + 1, 3); /* two bytes of UTF-16 may take three */
+
+	if (!text) {
+		error_set(error, ERROR_EXHAUSTED, "out of memory");
+	} else if (*size >= 2 &&
+		   (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0)) {
+		if (!convert_utf16(data, size, text, error)) {
+			free(text);
+			return NULL;
+		}
+	} else if (*size) {
+		size_t mark = *size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+		*size -= mark;
+		memcpy(text, data + mark, *size);
+	}
+	return text;
+}
 
 /* The length of the printable character at `s`, or 0 (RFC 3629, section 4). */
 static size_t printable_length(const unsigned char *s)

@@ -5,6 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
+/* A UTF-8 copy, ending in a NUL and to be freed, of text that may have a byte-order mark. */
+char *text_decode(const char *data, size_t *size, struct error *error);
+
 /* Replaces control characters and broken UTF-8 with '?', so that text stays one harmless line. */
 void text_sanitize(char *text);
 

@@ -8,7 +8,8 @@ _Static_assert((int)NEIGHBOR_LIMIT <= (int)WORKER_NEIGHBORS, "a flag for each ne
 
 bool crew_init(struct crew *crew, const struct layout *layout, struct plane *plane, enum simd simd)
 {
-	*crew = (struct crew){.plans = calloc(layout->n_workers, sizeof(*crew->plans))};
+	*crew = (struct crew){.simd = worker_choose_simd(simd),
+			      .plans = calloc(layout->n_workers, sizeof(*crew->plans))};
 	if (!crew->plans)
 		return false;
 	for (unsigned i = 0; i < layout->n_workers; i++) {

@@ -8,6 +8,7 @@
 
 struct crew {
 	unsigned count;
+	enum simd simd; /* the build of the stages that they run */
 	bool is_running;
 	struct worker *workers[MAX_WORKERS];
 	/* A worker reads one of its two while the other is rewritten. */

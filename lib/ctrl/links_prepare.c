@@ -57,6 +57,9 @@ static bool stage_port(struct links_change *change, struct router *router,
 	if (!staged->next.port)
 		return false;
 	staged->next.port->first_worker = first_worker;
+	struct counters counters = router_counters(router);
+	staged->next.port->received_before = counters.received[staged->next.port->id];
+	staged->next.port->sent_before = counters.sent[staged->next.port->id];
 	staged->has_new_port = true;
 	return true;
 }

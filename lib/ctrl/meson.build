@@ -22,6 +22,7 @@ ctrl_dep = declare_dependency(
       'rib/sweep.c',
       'rib/trie.c',
       'rib/update.c',
+      'rib/verify.c',
       'router.c',
       'slow/arp.c',
       'slow/icmp.c',

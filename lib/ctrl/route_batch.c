@@ -94,13 +94,6 @@ void route_batch_blame(const struct route_batch *batch, const struct route_chang
 		error_prepend(error, "%s%u: ", batch->origins.items[change->origin], change->line);
 }
 
-static int compare_places(const struct route_change *a, const struct route_change *b)
-{
-	int order = ip_prefix_compare(&a->prefix, &b->prefix);
-
-	return order ? order : (a->metric > b->metric) - (a->metric < b->metric);
-}
-
 static size_t bin_of(const struct route_change *change)
 {
 	const struct ip_addr *addr = &change->prefix.addr;
@@ -111,7 +104,7 @@ static size_t bin_of(const struct route_change *change)
 static bool is_sorted(const struct route_change *changes, size_t count)
 {
 	for (size_t i = 1; i < count; i++)
-		if (compare_places(&changes[i - 1], &changes[i]) > 0)
+		if (route_change_compare(&changes[i - 1], &changes[i]) > 0)
 			return false;
 	return true;
 }
@@ -127,9 +120,10 @@ static void merge_sort(struct route_change *changes, struct route_change *scratc
 	merge_sort(changes + half, scratch, count - half);
 	memcpy(scratch, changes, half * sizeof(*changes));
 	for (size_t out = 0; left < half; out++)
-		changes[out] = right < count && compare_places(&changes[right], &scratch[left]) < 0
-				       ? changes[right++]
-				       : scratch[left++];
+		changes[out] =
+			right < count && route_change_compare(&changes[right], &scratch[left]) < 0
+				? changes[right++]
+				: scratch[left++];
 }
 
 /* Deals the changes into bins by their first 16 bits, each small enough to be sorted in cache. */
@@ -191,7 +185,7 @@ bool route_batch_seal(struct route_batch *batch, enum route_repeats repeats, str
 		return error_no_memory(error);
 	array_foreach(change, &batch->changes) {
 		const struct route_change *last = kept ? &batch->changes.items[kept - 1] : NULL;
-		if (last && compare_places(last, change) == 0) {
+		if (last && route_change_compare(last, change) == 0) {
 			bool same = last->nexthop == change->nexthop &&
 				    last->expires == change->expires;
 			if (!same && repeats == REPEATS_MUST_AGREE)

@@ -77,3 +77,11 @@ static inline const struct nexthop *route_batch_nexthop(const struct route_batch
 {
 	return keyset_key(&batch->nexthops, number);
 }
+
+/* The order of a sealed batch. */
+static inline int route_change_compare(const struct route_change *a, const struct route_change *b)
+{
+	int order = ip_prefix_compare(&a->prefix, &b->prefix);
+
+	return order ? order : (a->metric > b->metric) - (a->metric < b->metric);
+}

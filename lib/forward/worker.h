@@ -87,8 +87,8 @@ enum simd worker_choose_simd(enum simd simd);
 struct worker *worker_create(unsigned index, int node, struct plane *plane, enum simd simd);
 void worker_destroy(struct worker *worker);
 
-/* The thread's body. Returns once `stop` is set. */
-int worker_run(void *worker);
+/* The thread's body, given the worker. Returns once `stop` is set. */
+int worker_run(void *argument);
 
 static inline void worker_drop(struct worker *worker, struct rte_mbuf **packets, unsigned count,
 			       enum drop_reason reason)

@@ -19,6 +19,7 @@ struct port {
 	uint16_t mtu; /* as the device is set */
 	uint16_t n_rx_queues, n_tx_queues;
 	unsigned first_worker; /* it has queue 0, the next worker queue 1, and so on around */
+	uint64_t received_before, sent_before; /* counted under this id for earlier ports */
 	struct rte_mempool *pool;
 	struct rte_device *handle;
 	/* For each TX queue, frames from the threads that do not own it. */

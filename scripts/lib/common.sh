@@ -6,9 +6,9 @@ build_root=$(realpath -m "${HOPD_BUILD_ROOT:-$project/build}")
 PATH=$PATH:/usr/sbin:/sbin
 
 build_packages=(
-	gcc libc6-dev meson ninja-build pkg-config libdpdk-dev libevent-dev libjansson-dev
-	libyaml-dev libarchive-dev libmicrohttpd-dev liblmdb-dev libcurl4-openssl-dev libedit-dev
-	libsmartcols-dev
+	gcc libc6-dev meson ninja-build pkg-config libdpdk-dev libjansson-dev
+	libyaml-dev libarchive-dev libmicrohttpd-dev libsqlite3-dev libcurl4-openssl-dev libedit-dev
+	libsmartcols-dev zlib1g-dev
 )
 demo_packages=(python3 iproute2 iputils-ping traceroute procps libarchive-tools)
 test_packages=(

@@ -1,13 +1,11 @@
 #include "api/config/yaml_text.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "base/array.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/text.h"
 
 /*
  * libyaml takes the colons in [::1/128] and [fe80::] for syntax, so it is shown the noncharacter
@@ -20,25 +18,6 @@ enum { MAX_TAG_DIRECTIVES = 16 }; /* libyaml takes quadratic time over them */
 static bool starts_with(const char *text, const char *start)
 {
 	return strncmp(text, start, strlen(start)) == 0;
-}
-
-/* `out` has room for 3 bytes in place of every 2. */
-static bool decode(const char *data, size_t *size, char *out, struct error *error)
-{
-	if (*size < 2 || (memcmp(data, "\xff\xfe", 2) != 0 && memcmp(data, "\xfe\xff", 2) != 0)) {
-		memcpy(out, data, *size);
-		return true;
-	}
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	if ((intptr_t)converter == -1)
-		return error_fail(error, ERROR_SYSTEM,
-				  "cannot read UTF-16; save the text as UTF-8");
-	char *in = (char *)data, *end = out;
-	size_t room = *size / 2 * 3;
-	bool converted = iconv(converter, &in, size, &end, &room) != (size_t)-1;
-	iconv_close(converter);
-	*size = end - out;
-	return converted || error_invalid(error, "the text is broken UTF-16; save it as UTF-8");
 }
 
 /* The value of an escape such as \u00e9, or 0. */
@@ -66,8 +45,6 @@ static size_t respell(const char *text, size_t size, char *out)
 {
 	const char *end = text + size, *start = out;
 
-	if (starts_with(text, BYTE_ORDER_MARK))
-		text += strlen(BYTE_ORDER_MARK);
 	char first = text[strspn(text, " \t\r\n")];
 	bool is_json = first == '{' || first == '[';
 	while (text < end) {
@@ -113,11 +90,9 @@ static bool check_text(const char *text, size_t size, struct error *error)
 
 char *yaml_text_prepare(const char *data, size_t *size, struct error *error)
 {
-	char *decoded = calloc(*size / 2 + 1, 3), *text = NULL;
+	char *decoded = text_decode(data, size, error), *text = NULL;
 
-	if (!decoded) {
-		error_set(error, ERROR_EXHAUSTED, "out of memory");
-	} else if (decode(data, size, decoded, error) && check_text(decoded, *size, error)) {
+	if (decoded && check_text(decoded, *size, error)) {
 		text = calloc(*size / 2 + 1, 3);
 		if (text)
 			*size = respell(decoded, *size, text);

@@ -12,11 +12,18 @@ void rib_destroy(struct rib *rib)
 	sources_destroy(&rib->sources);
 }
 
+bool rib_hop_is_own(const struct rib *rib, hop_id hop)
+{
+	enum nexthop_type type = nhop_describe(rib->nhops, hop)->type;
+
+	return type == NEXTHOP_LOCAL || type == NEXTHOP_BROADCAST;
+}
+
 bool rib_hop_is_link(const struct rib *rib, hop_id hop)
 {
 	const struct nexthop *nexthop = nhop_describe(rib->nhops, hop);
 
-	return nexthop->type == NEXTHOP_LOCAL || nexthop->type == NEXTHOP_BROADCAST ||
+	return rib_hop_is_own(rib, hop) ||
 	       (nexthop->n_paths == 1 && nexthop->paths[0].gateway.family == IP_NONE);
 }
 
@@ -68,6 +75,8 @@ static void count_route(struct rib *rib, const struct trie_node *node,
 			const struct rib_route *route, int change)
 {
 	rib->n_routes += change;
+	if (route->source == SOURCE_CONNECTED && rib_hop_is_own(rib, route->hop))
+		rib->n_own += change;
 	rib->n_long += node->family == IP_V4 && node->len > 24 ? change : 0;
 	rib->sources.n_routes[route->source] += change;
 	rib->links_changed |= rib_hop_is_link(rib, route->hop);

@@ -30,6 +30,7 @@ struct rib {
 	struct fib *fib;
 	struct nhop_table *nhops;
 	size_t n_routes;
+	size_t n_own;	      /* of those, the router's own and broadcast addresses */
 	size_t n_long;	      /* longer than /24, which some FIBs limit */
 	size_t n_selected;    /* prefixes in the FIB */
 	size_t n_promised;    /* routes that planned updates are yet to put, and have room for */
@@ -53,6 +54,9 @@ void rib_select(struct rib *rib, struct trie_node *node);
 
 /* The route that is in the FIB, or NULL. */
 const struct rib_route *rib_selected(const struct rib *rib, const struct trie_node *node);
+
+/* Whether the next hop is the router itself or a broadcast, which listings leave out. */
+bool rib_hop_is_own(const struct rib *rib, hop_id hop);
 
 /* Whether the next hop says that destinations are on a link, or are the router's own. */
 bool rib_hop_is_link(const struct rib *rib, hop_id hop);

@@ -75,6 +75,20 @@ static bool names_nexthop(const struct nexthop *named, const struct nexthop *act
 	return true;
 }
 
+/* A withdrawal at any metric sorts first, and may have taken the route that a later change names. */
+static bool is_withdrawn(const struct rib_update *update, const struct ip_prefix *prefix,
+			 uint32_t metric)
+{
+	for (size_t i = update->difference.count; i-- > 0;) {
+		const struct route_change *earlier = &update->difference.items[i];
+		if (memcmp(&earlier->prefix, prefix, sizeof(*prefix)) != 0)
+			break;
+		if (earlier->metric == metric)
+			return earlier->flags & ROUTE_WITHDRAW;
+	}
+	return false;
+}
+
 static const struct rib_route *find_subject(const struct rib_update *update,
 					    const struct trie_node *node,
 					    const struct route_change *change)
@@ -86,11 +100,31 @@ static const struct rib_route *find_subject(const struct rib_update *update,
 	rib_foreach_route(route, update->rib, node)
 		if (route->source == update->source &&
 		    (route->metric == change->metric || change->flags & ROUTE_ANY_METRIC) &&
+		    !is_withdrawn(update, &change->prefix, route->metric) &&
 		    (!by_nexthop ||
 		     names_nexthop(route_batch_nexthop(update->batch, change->nexthop),
 				   nhop_describe(update->rib->nhops, route->hop))))
 			return route;
 	return NULL;
+}
+
+static bool count_at_prefix(struct rib_update *update, const struct route_change *change,
+			    const struct trie_node *node, struct error *error)
+{
+	if (!update->last_added ||
+	    ip_prefix_compare(&update->last_added->prefix, &change->prefix) != 0) {
+		update->n_at_prefix = 0;
+		if (node && !update->replace)
+			rib_foreach_route(route, update->rib, node)
+				update->n_at_prefix += route->source == update->source;
+	}
+	update->last_added = change;
+	if (++update->n_at_prefix <= RIB_MAX_METRICS || update->source == SOURCE_CONNECTED)
+		return true;
+	error_set(error, ERROR_LIMIT, "over the limit of %d routes for one prefix in one source",
+		  RIB_MAX_METRICS);
+	route_batch_blame(update->batch, change, error);
+	return false;
 }
 
 static bool plan_put(struct rib_update *update, const struct route_change *change,
@@ -109,6 +143,8 @@ static bool plan_put(struct rib_update *update, const struct route_change *chang
 		update->tally.unchanged++;
 		return true;
 	}
+	if (old && !update->first_changed)
+		update->first_changed = change;
 	++*(old ? &update->tally.changed : &update->tally.added);
 	update->n_long_added += !old && change->prefix.len > 24;
 	return add_difference(update, change, error);
@@ -121,7 +157,9 @@ static bool plan_change(struct rib_update *update, const struct trie_node *node,
 	const struct rib_route *old = find_subject(update, node, change);
 
 	if (!(change->flags & ROUTE_WITHDRAW))
-		return plan_put(update, change, old, error);
+		return ((old && !update->replace) ||
+			count_at_prefix(update, change, node, error)) &&
+		       plan_put(update, change, old, error);
 	if (old)
 		return plan_removal(update, &change->prefix, old->metric, error);
 	if (update->tally.missing++ == 0)

@@ -9,6 +9,9 @@
 #include "ctrl/rib/rib.h"
 #include "ctrl/route_batch.h"
 
+/* Routes of one source for one prefix, which are a list. */
+enum { RIB_MAX_METRICS = 64 };
+
 enum progress { PROGRESS_FAILED, PROGRESS_MORE, PROGRESS_DONE };
 
 struct rib_tally {
@@ -24,7 +27,7 @@ struct rib_update {
 	/* Sorted. Withdrawals are exact, and each entry changes something. */
 	ARRAY(struct route_change) difference;
 	struct rib_tally tally;
-	const struct route_change *first_missing;
+	const struct route_change *first_missing, *first_changed;
 
 	struct update_hop {
 		hop_id hop;
@@ -33,6 +36,8 @@ struct rib_update {
 	size_t n_read;	 /* changes of the batch */
 	size_t n_unseen; /* routes of the source that a replacement has yet to come by */
 	size_t n_long_added, n_promised, n_applied;
+	const struct route_change *last_added;
+	unsigned n_at_prefix; /* routes that the source will have for the prefix of `last_added` */
 	struct fib_span span;
 	struct trie_cursor cursor;
 };

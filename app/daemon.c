@@ -1,0 +1,188 @@
+#include "daemon.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "api/rest/http.h"
+#include "base/log.h"
+#include "port/eal.h"
+
+#define UNDO_CHECK_INTERVAL (100 * MILLISECOND)
+
+struct daemon {
+	struct listeners listeners;
+	struct store *store;
+	struct saved_state saved;
+	struct running running;
+	struct candidate first;
+	char *config_to_save;
+	struct router *router;
+	struct control control;
+	struct http http;
+	struct error *error;
+	size_t n_first_routes;
+	bool has_served;
+};
+
+static sem_t signalled;
+static volatile sig_atomic_t wants_reload, wants_stop;
+
+static void on_signal(int number)
+{
+	publish(number == SIGHUP ? &wants_reload : &wants_stop, true);
+	sem_post(&signalled);
+}
+
+static void catch_signal(int number)
+{
+	sigaction(number, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
+		  NULL);
+}
+
+static void reload(struct running *running)
+{
+	struct error error = {.text = "out of memory"};
+	json_t *answer = running_reload(running, false, (struct change_options){0}, &error);
+
+	if (answer)
+		log_info("reloaded %s", running->path);
+	else
+		log_error("not reloaded, and nothing changed: %s", error.text);
+	json_decref(answer);
+}
+
+/* Does what has to wait for the control thread, and so cannot be done on it. */
+static void *attend(void *argument)
+{
+	struct daemon *daemon = argument;
+
+	daemon->has_served =
+		http_start(&daemon->http, &daemon->listeners, &daemon->running, daemon->error);
+	if (daemon->has_served)
+		log_info("forwarding with %zu routes", daemon->n_first_routes);
+	while (daemon->has_served && !observe(&wants_stop)) {
+		uint64_t limit = clock_now() + UNDO_CHECK_INTERVAL;
+		sem_clockwait(&signalled, CLOCK_MONOTONIC,
+			      &(struct timespec){limit / SECOND, limit % SECOND});
+		if (__atomic_exchange_n(&wants_reload, false, __ATOMIC_ACQUIRE))
+			reload(&daemon->running);
+		running_undo_if_due(&daemon->running);
+	}
+	http_stop(&daemon->http);
+	control_stop(&daemon->control);
+	return NULL;
+}
+
+static bool serve(struct daemon *daemon)
+{
+	pthread_t attendant;
+
+	if (!control_init(&daemon->control, daemon->router, daemon->store, daemon->error))
+		return false;
+	daemon->running.control = &daemon->control;
+	catch_signal(SIGTERM);
+	catch_signal(SIGINT);
+	daemon->n_first_routes = daemon->router->rib.n_routes - daemon->router->rib.n_own;
+	crew_start(&daemon->router->crew);
+	if (pthread_create(&attendant, NULL, attend, daemon) == 0) {
+		control_run(&daemon->control);
+		pthread_join(attendant, NULL);
+	} else {
+		error_set(daemon->error, ERROR_SYSTEM, "cannot start a thread");
+	}
+	control_destroy(&daemon->control);
+	return daemon->has_served;
+}
+
+static bool load_source(struct daemon *daemon, const char *source, const struct route_batch *routes)
+{
+	size_t n_unresolved;
+
+	if (router_update_now(daemon->router, source, routes, true, &n_unresolved, daemon->error)) {
+		if (n_unresolved)
+			log_warning("source %s: %zu of its routes are unused until their next hop "
+				    "is on a link that is up",
+				    source, n_unresolved);
+		return true;
+	}
+	if (strcmp(source, "config") != 0)
+		error_prepend(daemon->error, "the saved routes of source %s: ", source);
+	return false;
+}
+
+static bool fill_router(struct daemon *daemon)
+{
+	struct links_change change;
+	struct error error;
+
+	if (!links_prepare(&change, daemon->router, &daemon->first.config->settings, true,
+			   daemon->error))
+		return false;
+	links_commit(&change, daemon->router);
+	if (!load_source(daemon, "config", daemon->first.routes))
+		return false;
+	array_foreach(source, &daemon->saved.sources)
+		if (!load_source(daemon, source->name, source->routes))
+			return false;
+	candidate_free(&daemon->first);
+	saved_state_free(&daemon->saved);
+	/* Unsaved, the next start works out the same again; so a full disk stops no router. */
+	const struct store_change *history =
+		&(struct store_change){.config = daemon->config_to_save};
+	if (daemon->config_to_save && !store_commit(daemon->store, &history, 1, &error))
+		log_warning("%s", error.text);
+	return true;
+}
+
+static bool run_router(struct daemon *daemon)
+{
+	const struct settings *settings = &daemon->first.config->settings;
+	struct layout layout = machine_plan(settings);
+
+	if (!machine_start(&layout, settings, daemon->error))
+		return false;
+	daemon->router = router_create(&layout, settings, clock_now(), daemon->error);
+	bool done = daemon->router && fill_router(daemon) && serve(daemon);
+	if (daemon->router)
+		router_destroy(daemon->router);
+	eal_stop();
+	return done;
+}
+
+static void prepare_process(void)
+{
+	struct rlimit files;
+
+	sem_init(&signalled, 0, 0);
+	catch_signal(SIGHUP);
+	signal(SIGPIPE, SIG_IGN);
+	/* A table's worth of scratch memory then goes back to the system when it is freed. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+	/* DPDK keeps a descriptor for each hugepage, and the API one for each client. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+bool daemon_run(const char *path, struct config *file, struct error *error)
+{
+	struct daemon daemon = {.error = error};
+
+	prepare_process();
+	bool done = listeners_claim(&daemon.listeners, &file->settings.api, error) &&
+		    (daemon.store = store_open(file->settings.state_dir, &daemon.saved, error));
+	if (!done)
+		config_free(file);
+	done = done &&
+	       running_start(&daemon.running, path, file, daemon.saved.config, &daemon.first,
+			     &daemon.config_to_save, error) &&
+	       run_router(&daemon);
+	free(daemon.config_to_save);
+	candidate_free(&daemon.first);
+	running_destroy(&daemon.running);
+	saved_state_free(&daemon.saved);
+	store_close(daemon.store);
+	listeners_release(&daemon.listeners);
+	return done;
+}

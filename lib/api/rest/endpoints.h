@@ -1,0 +1,25 @@
+/* The API's resources. openapi.json describes the same table. */
+#pragma once
+
+#include "api/rest/request.h"
+
+struct endpoint {
+	const char *method;
+	const char *path; /* "*" stands for one segment */
+	request_handler *handler;
+	const char *parameters;
+	size_t body_limit; /* 0 if it takes none */
+	unsigned status;   /* on success, if not 200 */
+};
+
+/* Sets the request's endpoint and segments. Without one, `allowed` lists the path's methods. */
+bool endpoint_find(struct request *request, const char *method, const char *path, char allowed[64]);
+
+request_handler get_status, get_counters, get_fib, get_fib_verify, get_lookup;
+request_handler get_routes, post_routes, put_routes, delete_routes;
+request_handler get_interfaces, post_interface, get_interface, put_interface, patch_interface,
+	delete_interface, post_address, delete_address;
+request_handler get_neighbors, post_neighbor, flush_neighbors, get_neighbor, put_neighbor,
+	patch_neighbor, delete_neighbor;
+request_handler get_config, put_config, patch_config, get_config_diff, post_config_reload,
+	post_config_confirm, get_openapi;

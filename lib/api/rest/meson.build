@@ -1,0 +1,24 @@
+rest_needs = [running_dep, dependency('libmicrohttpd')]
+
+rest_dep = declare_dependency(
+  link_with: static_library(
+    'rest',
+    files(
+      'config_resource.c',
+      'documents.c',
+      'endpoints.c',
+      'http.c',
+      'interfaces.c',
+      'listener.c',
+      'lookup.c',
+      'neighbors.c',
+      'request.c',
+      'route_changes.c',
+      'route_listing.c',
+      'status.c',
+    ),
+    embed.process('openapi.json'),
+    dependencies: rest_needs,
+  ),
+  dependencies: rest_needs,
+)

@@ -1,0 +1,260 @@
+/*
+ * GET /v1/routes. The control thread copies a slice of the RIB whenever the client has read the
+ * last one, and the connection's thread writes it out. So a listing takes little memory, and one
+ * that stalls holds up nothing.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "api/rest/endpoints.h"
+#include "api/rest/listed_route.h"
+#include "api/routes/route_json.h"
+#include "api/routes/route_line.h"
+
+enum {
+	ROUTES_PER_SLICE = 4096,
+	DEFAULT_PAGE = 1000,
+	WRITE_SIZE = 128 << 10,
+	ROOM_FOR_FIELDS = 256
+};
+
+struct copied_route {
+	struct listed_route route;
+	uint32_t nexthop, source; /* numbers in the listing's sets */
+};
+
+struct listing {
+	struct control *control;
+	char source[SOURCE_NAME_SIZE]; /* empty for all */
+	struct ip_prefix within;       /* IP_NONE for all */
+	bool is_exact, as_text;
+	uint32_t limit; /* 0 for none */
+
+	struct trie_cursor cursor;
+	size_t n_listed;
+	bool is_through, has_failed;
+	struct ip_prefix last, next;
+	ARRAY(struct copied_route) copied;
+	struct keyset nexthops; /* the value is its JSON members, once they are needed */
+	struct keyset sources;
+
+	ARRAY(char) text;
+	size_t n_sent;
+	const char *separator;
+};
+
+static void copy_node(struct listing *listing, const struct rib *rib, const struct trie_node *node,
+		      source_id source, uint32_t now)
+{
+	rib_foreach_route(route, rib, node) {
+		if ((listing->source[0] && route->source != source) ||
+		    rib_hop_is_own(rib, route->hop))
+			continue;
+		if (listing->limit && listing->n_listed >= listing->limit &&
+		    ip_prefix_compare(&listing->last, &listing->cursor.position) != 0) {
+			listing->next = listing->cursor.position;
+			listing->is_through = true;
+			return;
+		}
+		const struct nexthop *nexthop = nhop_describe(rib->nhops, route->hop);
+		const char *name = sources_name(&rib->sources, route->source);
+		struct copied_route copy = {
+			listed_route_of(rib, node, route, now),
+			keyset_add(&listing->nexthops, nexthop, nexthop_size(nexthop)),
+			keyset_add(&listing->sources, name, strlen(name) + 1)};
+		listing->has_failed |= copy.nexthop == KEYSET_NONE || copy.source == KEYSET_NONE ||
+				       !array_push(&listing->copied, copy);
+		listing->last = copy.route.prefix;
+		listing->n_listed++;
+	}
+}
+
+static bool is_wanted(const struct listing *listing, const struct ip_prefix *prefix)
+{
+	if (listing->is_exact)
+		return ip_prefix_compare(&listing->within, prefix) == 0;
+	return !listing->within.addr.family || ip_prefix_contains(&listing->within, &prefix->addr);
+}
+
+static bool copy_slice(struct router *router, void *argument, struct slice *slice)
+{
+	struct listing *listing = argument;
+	const struct rib *rib = &router->rib;
+	source_id source = sources_find(&rib->sources, listing->source);
+	uint32_t now = time(NULL);
+
+	listing->is_through =
+		listing->source[0] && (source == SOURCE_NONE || !rib->sources.n_routes[source]);
+	while (!listing->is_through && listing->copied.count < ROUTES_PER_SLICE) {
+		const struct trie_node *node = trie_next(&rib->trie, &listing->cursor);
+		listing->is_through = !node || !is_wanted(listing, &listing->cursor.position);
+		if (!listing->is_through)
+			copy_node(listing, rib, node, source, now);
+		if (!slice_step(slice))
+			break;
+	}
+	return listing->is_through || listing->copied.count > 0;
+}
+
+/* Making an object of each of a million routes would take seconds, but few next hops differ. */
+static const char *json_members(struct listing *listing, const struct copied_route *copy)
+{
+	char **members = keyset_value(&listing->nexthops, copy->nexthop);
+
+	if (!*members) {
+		json_t *route = route_json_format(
+			&copy->route.prefix, keyset_key(&listing->nexthops, copy->nexthop), 0, 0);
+		json_object_del(route, "prefix");
+		*members = route ? json_dumps(route, JSON_COMPACT | JSON_EMBED) : NULL;
+		json_decref(route);
+	}
+	return *members;
+}
+
+/* Prefixes and the names of sources have no character that JSON escapes. */
+static char *write_json(char *out, const struct listed_route *route, const char *members,
+			const char *source)
+{
+	out = stpcpy(stpcpy(out, "{\"prefix\":\""), ip_prefix_text(&route->prefix).s);
+	out = stpcpy(stpcpy(out, "\","), members);
+	if (route->metric)
+		out += sprintf(out, ",\"metric\":%u", route->metric);
+	if (route->seconds_left)
+		out += sprintf(out, ",\"expires\":%u", route->seconds_left);
+	out = stpcpy(stpcpy(out, ",\"source\":\""), source);
+	out = stpcpy(out, route->selected ? "\",\"selected\":true" : "\",\"selected\":false");
+	return stpcpy(out, route->usable ? ",\"usable\":true}" : ",\"usable\":false}");
+}
+
+/* What a route line cannot say goes in a comment, so that it loads back. `source` may be NULL. */
+static char *write_line(char *out, const struct listed_route *route, const struct nexthop *nexthop,
+			const char *source)
+{
+	out += route_line_format(out, &route->prefix, nexthop, route->metric, route->seconds_left);
+	if (source)
+		out = stpcpy(stpcpy(out, " # "), source);
+	if (!route->usable)
+		out = stpcpy(out, source ? ", unresolved" : " # unresolved");
+	else if (source && !route->selected)
+		out = stpcpy(out, ", backup");
+	return stpcpy(out, "\n");
+}
+
+static bool write_route(struct listing *listing, const struct copied_route *copy)
+{
+	const char *members = listing->as_text ? "" : json_members(listing, copy);
+	const char *source = keyset_key(&listing->sources, copy->source);
+
+	if (!members ||
+	    !array_reserve(&listing->text, ROUTE_LINE_SIZE + strlen(members) + ROOM_FOR_FIELDS))
+		return false;
+	char *out = listing->text.items + listing->text.count;
+	if (listing->as_text)
+		out = write_line(out, &copy->route, keyset_key(&listing->nexthops, copy->nexthop),
+				 listing->source[0] ? NULL : source);
+	else
+		out = write_json(stpcpy(out, listing->separator), &copy->route, members, source);
+	listing->separator = ",\n";
+	listing->text.count = out - listing->text.items;
+	return true;
+}
+
+static bool write_text(struct listing *listing, const char *text)
+{
+	if (!array_reserve(&listing->text, strlen(text) + 1))
+		return false;
+	listing->text.count =
+		stpcpy(listing->text.items + listing->text.count, text) - listing->text.items;
+	return true;
+}
+
+static bool write_slice(struct listing *listing)
+{
+	char end[ROOM_FOR_FIELDS] = "\n],\"next\":null}\n";
+
+	listing->text.count = listing->n_sent = listing->copied.count = 0;
+	control_call(listing->control, copy_slice, listing);
+	if (listing->has_failed)
+		return false;
+	array_foreach(copy, &listing->copied)
+		if (!write_route(listing, copy))
+			return false;
+	if (listing->next.addr.family)
+		snprintf(end, sizeof(end), "\n],\"next\":\"%s\"}\n",
+			 ip_prefix_text(&listing->next).s);
+	return listing->as_text || !listing->is_through || write_text(listing, end);
+}
+
+static ssize_t read_listing(void *context, uint64_t position __rte_unused, char *out, size_t room)
+{
+	struct listing *listing = context;
+
+	while (listing->n_sent == listing->text.count) {
+		if (listing->is_through)
+			return MHD_CONTENT_READER_END_OF_STREAM;
+		if (!write_slice(listing))
+			return MHD_CONTENT_READER_END_WITH_ERROR;
+	}
+	size_t size = RTE_MIN(room, listing->text.count - listing->n_sent);
+	memcpy(out, listing->text.items + listing->n_sent, size);
+	listing->n_sent += size;
+	return size;
+}
+
+static void free_listing(void *context)
+{
+	struct listing *listing = context;
+
+	keyset_foreach(id, &listing->nexthops)
+		free(*(char **)keyset_value(&listing->nexthops, id));
+	keyset_clear(&listing->nexthops);
+	keyset_clear(&listing->sources);
+	free(listing->copied.items);
+	free(listing->text.items);
+	free(listing);
+}
+
+static bool read_parameters(struct listing *listing, struct request *request)
+{
+	const char *accept = request_header(request, MHD_HTTP_HEADER_ACCEPT);
+	const char *source = request_query(request, "source");
+	struct ip_prefix from = {.addr.family = IP_V4};
+
+	listing->as_text =
+		accept && strstr(accept, "text/plain") && !strstr(accept, "application/json");
+	if (!request_either(request, "format", "json", "text", &listing->as_text))
+		return false;
+	listing->limit = listing->as_text ? 0 : DEFAULT_PAGE;
+	if ((source && !source_check_name(source, &request->error)) ||
+	    !request_number(request, "limit", 0, UINT32_MAX, &listing->limit) ||
+	    !request_either(request, "match", "within", "exact", &listing->is_exact) ||
+	    !request_prefix(request, "prefix", &listing->within) ||
+	    !request_prefix(request, "from", &from))
+		return false;
+	listing->is_exact &= listing->within.addr.family != IP_NONE;
+	snprintf(listing->source, sizeof(listing->source), "%s", source ? source : "");
+	trie_cursor_init(&listing->cursor,
+			 ip_prefix_compare(&from, &listing->within) > 0 ? &from : &listing->within);
+	return listing->as_text || write_text(listing, "{\"routes\":[");
+}
+
+json_t *get_routes(struct request *request)
+{
+	struct listing *listing = malloc(sizeof(*listing));
+	struct MHD_Response *response = NULL;
+
+	if (!listing)
+		return NULL;
+	*listing = (struct listing){.control = request->control,
+				    .nexthops.value_size = sizeof(char *),
+				    .separator = "\n"};
+	if (read_parameters(listing, request))
+		response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, WRITE_SIZE,
+							     read_listing, listing, free_listing);
+	if (!response) {
+		free_listing(listing);
+		return NULL;
+	}
+	return request_respond(request, response,
+			       listing->as_text ? "text/plain; charset=utf-8" : "application/json");
+}

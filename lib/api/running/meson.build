@@ -1,0 +1,10 @@
+running_needs = [config_dep, control_dep]
+
+running_dep = declare_dependency(
+  link_with: static_library(
+    'running',
+    files('flat.c', 'history.c', 'merge.c', 'running.c', 'running_start.c'),
+    dependencies: running_needs,
+  ),
+  dependencies: running_needs,
+)

@@ -1,0 +1,280 @@
+#include "api/running/running.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "api/config/settings_read.h"
+#include "api/running/flat.h"
+#include "base/log.h"
+
+enum { UNDO_RETRY_MILLISECONDS = 5000 };
+
+/* A change on its way. The documents in `next` are borrowed. */
+struct proposal {
+	struct candidate candidate; /* empty if only the history changes */
+	struct config_history next;
+	struct change_options options;
+	bool is_undoing;
+	json_t *overridden, *needs_restart;
+};
+
+json_t *running_document(struct running *running)
+{
+	pthread_mutex_lock(&running->viewing);
+	json_t *document = json_incref(running->history.running);
+	pthread_mutex_unlock(&running->viewing);
+	return document;
+}
+
+json_t *running_time_to_confirm(struct running *running)
+{
+	pthread_mutex_lock(&running->viewing);
+	int64_t left = MAX(running->history.deadline - history_clock(), 0);
+	json_t *seconds = running->history.undo ? json_integer(howmany(left, 1000)) : json_null();
+	pthread_mutex_unlock(&running->viewing);
+	return seconds;
+}
+
+static json_t *or_empty(json_t *list)
+{
+	return list ? json_incref(list) : json_array();
+}
+
+json_t *running_answer(struct running *running, json_t *changes, bool dry_run, json_t *overridden,
+		       json_t *needs_restart)
+{
+	return json_pack("{so sb so so so}", "changes", or_empty(changes), "dry_run", dry_run,
+			 "confirm_seconds_left", running_time_to_confirm(running), "overridden",
+			 or_empty(overridden), "needs_restart", or_empty(needs_restart));
+}
+
+static struct proposal begin(struct running *running, struct change_options options)
+{
+	pthread_mutex_lock(&running->changing);
+	return (struct proposal){.next = running->history,
+				 .options = options,
+				 .overridden = json_array(),
+				 .needs_restart = json_array()};
+}
+
+static bool apply(struct running *running, const struct proposal *proposal, struct error *error)
+{
+	const struct config *config = proposal->candidate.config;
+	char *text = history_to_text(&proposal->next);
+	struct change change = {.source = "config",
+				.batch = proposal->candidate.routes,
+				.replace = true,
+				.settings = config ? &config->settings : NULL,
+				.tolerate_devices = proposal->is_undoing,
+				.saved_config = text};
+	bool done = (text || error_no_memory(error)) &&
+		    control_change(running->control, &change, error);
+
+	/* An undoing may be the only way back to the router, so a full disk must not stop it. */
+	if (!done && proposal->is_undoing && error->kind == ERROR_EXHAUSTED) {
+		change = (struct change){.source = "config",
+					 .batch = change.batch,
+					 .replace = true,
+					 .settings = change.settings,
+					 .tolerate_devices = true};
+		done = control_change(running->control, &change, error);
+	}
+	free(text);
+	if (!done)
+		return false;
+	struct config_history old = running->history, next = history_share(&proposal->next);
+	pthread_mutex_lock(&running->viewing);
+	running->history = next;
+	pthread_mutex_unlock(&running->viewing);
+	history_release(&old);
+	return true;
+}
+
+static bool schedule_undo(const struct running *running, struct proposal *proposal,
+			  struct error *error)
+{
+	uint32_t seconds = proposal->options.confirm_seconds;
+
+	if (seconds) {
+		proposal->next.undo =
+			running->history.undo ? running->history.undo : running->history.running;
+		proposal->next.deadline = history_clock() + seconds * INT64_C(1000);
+	}
+	/* It would be undone with the other, although it had been acknowledged. */
+	return seconds || !proposal->next.undo || proposal->options.dry_run ||
+	       error_fail(error, ERROR_CONFLICT,
+			  "an earlier change awaits confirmation; confirm it, wait until it is "
+			  "undone, or make this one with confirm too");
+}
+
+static void log_warnings(const struct proposal *proposal)
+{
+	const json_t *text;
+	size_t i;
+
+	json_array_foreach(proposal->overridden, i, text)
+		log_warning("%s", json_string_value(text));
+	json_array_foreach(proposal->needs_restart, i, text)
+		log_warning("the change of \"%s\" takes effect when hopd is started again",
+			    json_string_value(text));
+}
+
+/* Ends what `begin` began, by applying the proposal if it `is_sound`. */
+static json_t *conclude(struct running *running, struct proposal *proposal, bool is_sound,
+			struct error *error)
+{
+	json_t *changes = NULL, *answer = NULL;
+
+	if (is_sound && proposal->candidate.config)
+		proposal->next.running = proposal->candidate.config->document;
+	if (is_sound &&
+	    !(changes = flat_document_changes(running->history.running, proposal->next.running)))
+		is_sound = error_no_memory(error);
+	if (is_sound && schedule_undo(running, proposal, error) &&
+	    (proposal->options.dry_run || apply(running, proposal, error))) {
+		answer = running_answer(running, changes, proposal->options.dry_run,
+					proposal->overridden, proposal->needs_restart);
+		if (!proposal->options.dry_run)
+			log_warnings(proposal);
+	}
+	pthread_mutex_unlock(&running->changing);
+	json_decref(changes);
+	json_decref(proposal->overridden);
+	json_decref(proposal->needs_restart);
+	candidate_free(&proposal->candidate);
+	return answer;
+}
+
+/* Gives `document` the running values of the start-only keys, and lists those that it changed. */
+static bool keep_start_only(const struct running *running, json_t *document, bool absent_differs,
+			    json_t *changed)
+{
+	for (const char *const *key = start_only_keys; *key; key++) {
+		json_t *value = json_object_get(running->history.running, *key);
+		const json_t *wanted = json_object_get(document, *key);
+		if ((wanted || absent_differs) && !json_same(wanted, value) &&
+		    json_array_append_new(changed, json_string(*key)) != 0)
+			return false;
+		if (!value)
+			json_object_del(document, *key);
+		else if (json_object_set(document, *key, value) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* Routes are read again only if they, or an interface that they may name, have changed. */
+static bool needs_routes(const json_t *old, const struct config *config)
+{
+	const json_t *interface;
+	size_t i;
+
+	json_array_foreach(json_object_get(old, "interfaces"), i, interface)
+		if (!settings_has_interface(&config->settings, json_text(interface, "name")))
+			return true;
+	return !json_same(json_object_get(old, "routes"),
+			  json_object_get(config->document, "routes")) ||
+	       !json_same(json_object_get(old, "route_files"),
+			  json_object_get(config->document, "route_files"));
+}
+
+static bool propose(const struct running *running, struct proposal *proposal,
+		    const json_t *document, struct error *error)
+{
+	struct candidate *candidate = &proposal->candidate;
+
+	if (!(candidate->config = config_from_document(document, running->folder, error)))
+		return false;
+	if (!keep_start_only(running, candidate->config->document, false, proposal->needs_restart))
+		return error_no_memory(error);
+	if (json_array_size(proposal->needs_restart))
+		return error_fail(
+			error, ERROR_CONFLICT,
+			"\"%s\" cannot change while hopd runs; change it in %s and restart",
+			json_string_value(json_array_get(proposal->needs_restart, 0)),
+			running->path);
+	return !needs_routes(running->history.running, candidate->config) ||
+	       (candidate->routes = config_read_routes(candidate->config, error));
+}
+
+json_t *running_edit(struct running *running, running_edit_fn *edit, void *argument,
+		     struct change_options options, struct error *error)
+{
+	struct proposal proposal = begin(running, options);
+	json_t *document = json_deep_copy(running->history.running);
+	bool is_sound = (document || error_no_memory(error)) && edit(document, argument, error) &&
+			propose(running, &proposal, document, error);
+
+	json_decref(document);
+	return conclude(running, &proposal, is_sound, error);
+}
+
+json_t *running_reload(struct running *running, bool exact, struct change_options options,
+		       struct error *error)
+{
+	struct proposal proposal = begin(running, options);
+	const struct config_history *history = &running->history;
+	struct config *file = config_read_file(running->path, error);
+	json_t *base = file ? json_incref(file->document) : NULL;
+
+	/* The next start would fail on this, long after anyone was watching. */
+	if (file && !config_check_machine(file, error)) {
+		config_free(file);
+		file = NULL;
+	}
+	proposal.next.base = base;
+	bool is_sound = file &&
+			merge_config(&proposal.candidate, file, history->base,
+				     exact ? history->base : history->running, proposal.overridden,
+				     error) &&
+			(keep_start_only(running, proposal.candidate.config->document, true,
+					 proposal.needs_restart) ||
+			 error_no_memory(error));
+	json_t *answer = conclude(running, &proposal, is_sound, error);
+	json_decref(base);
+	return answer;
+}
+
+json_t *running_confirm(struct running *running, struct error *error)
+{
+	struct proposal proposal = begin(running, (struct change_options){0});
+
+	proposal.next.undo = NULL;
+	return conclude(running, &proposal,
+			running->history.undo ||
+				error_fail(error, ERROR_CONFLICT, "no change awaits confirmation"),
+			error);
+}
+
+json_t *running_difference(struct running *running, struct error *error)
+{
+	struct config *file = config_read_file(running->path, error);
+	json_t *document = running_document(running);
+	json_t *changes = file ? flat_document_changes(file->document, document) : NULL;
+
+	json_decref(document);
+	config_free(file);
+	return changes ? json_pack("{so}", "changes", changes) : NULL;
+}
+
+void running_undo_if_due(struct running *running)
+{
+	struct proposal proposal = begin(running, (struct change_options){0});
+	int64_t now = history_clock();
+	bool is_due = running->history.undo && now >= running->history.deadline &&
+		      now >= running->next_undo_attempt;
+	struct error error = {.text = "out of memory"};
+
+	proposal.next.undo = NULL;
+	proposal.is_undoing = true;
+	json_t *answer = conclude(
+		running, &proposal,
+		is_due && propose(running, &proposal, running->history.undo, &error), &error);
+	if (answer) {
+		log_warning("a change of the config was not confirmed in time, and is undone");
+	} else if (is_due) {
+		log_error("cannot undo the unconfirmed change yet: %s", error.text);
+		running->next_undo_attempt = now + UNDO_RETRY_MILLISECONDS;
+	}
+	json_decref(answer);
+}

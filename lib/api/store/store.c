@@ -1,0 +1,198 @@
+#include "api/store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "api/store/saved_routes.h"
+#include "base/files.h"
+
+#define CONFIG_SECTION ":config" /* no source can have this name */
+
+enum {
+	RESERVE_SIZE = 4 << 20,
+	RESERVE_STEP =
+		256 << 10, /* given up in parts, since whatever fills the disk takes them too */
+	PAGES_BETWEEN_CHECKPOINTS = 512,
+};
+
+struct store {
+	struct database database;
+	int folder; /* its lock keeps a second hopd out */
+	int reserve;
+	off_t reserved;
+};
+
+static bool refill_reserve(struct store *store)
+{
+	if (store->reserve < 0)
+		store->reserve =
+			openat(store->folder, "reserve", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (store->reserved < RESERVE_SIZE) {
+		posix_fallocate(store->reserve, 0, RESERVE_SIZE);
+		store->reserved = lseek(store->reserve, 0, SEEK_END);
+	}
+	return store->reserved >= RESERVE_SIZE;
+}
+
+static bool spend_reserve(struct store *store)
+{
+	if (store->reserved <= 0)
+		return false;
+	store->reserved -= store->reserved < RESERVE_STEP ? store->reserved : RESERVE_STEP;
+	return ftruncate(store->reserve, store->reserved) == 0;
+}
+
+static bool load_row(void *context, const struct row *row, struct error *error)
+{
+	struct saved_state *state = context;
+	size_t count = state->sources.count;
+
+	if (strcmp(row->section, CONFIG_SECTION) == 0) {
+		free(state->config);
+		state->config = strndup(row->data, row->size);
+		return state->config || error_no_memory(error);
+	}
+	if (!count || strcmp(state->sources.items[count - 1].name, row->section) != 0) {
+		if (!array_reserve(&state->sources, 1))
+			return error_no_memory(error);
+		state->sources.items[state->sources.count++] =
+			(struct saved_source){strdup(row->section), route_batch_create()};
+	}
+	const struct saved_source *source = &state->sources.items[state->sources.count - 1];
+	if (!source->name || !source->routes)
+		return error_no_memory(error);
+	return page_decode(source->routes, row->data, row->size, error);
+}
+
+static bool lock_folder(struct store *store, const char *folder, struct error *error)
+{
+	if (!files_make_folders(folder, 0700) ||
+	    (store->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+		return error_fail(
+			error, ERROR_SYSTEM,
+			"cannot keep state in %s: %s; set state_dir to a folder that hopd "
+			"may write",
+			folder, strerror(errno));
+	return flock(store->folder, LOCK_EX | LOCK_NB) == 0 ||
+	       error_fail(error, ERROR_CONFLICT,
+			  "another hopd is using %s; stop it, or give this one its own state_dir",
+			  folder);
+}
+
+struct store *store_open(const char *folder, struct saved_state *state, struct error *error)
+{
+	struct store *store = malloc(sizeof(*store));
+
+	*state = (struct saved_state){0};
+	if (!store) {
+		error_set(error, ERROR_EXHAUSTED, "out of memory");
+		return NULL;
+	}
+	*store = (struct store){.folder = -1, .reserve = -1};
+	if (lock_folder(store, folder, error) && database_open(&store->database, folder, error) &&
+	    database_scan(&store->database, load_row, state, error)) {
+		refill_reserve(store);
+		return store;
+	}
+	if (error->kind == ERROR_INVALID) {
+		error_prepend(error, "%s is damaged (", store->database.path);
+		error_append(error, "); restore it from a backup, or move the folder away to start "
+				    "from the config file alone");
+	}
+	saved_state_free(state);
+	store_close(store);
+	return NULL;
+}
+
+void store_close(struct store *store)
+{
+	if (!store)
+		return;
+	database_close(&store->database);
+	if (store->reserve >= 0)
+		close(store->reserve);
+	if (store->folder >= 0)
+		close(store->folder);
+	free(store);
+}
+
+void saved_state_free(struct saved_state *state)
+{
+	array_foreach(source, &state->sources) {
+		free(source->name);
+		route_batch_free(source->routes);
+	}
+	free(state->sources.items);
+	free(state->config);
+	*state = (struct saved_state){0};
+}
+
+static bool save_config(struct database *database, const char *text, struct error *error)
+{
+	struct row row = {CONFIG_SECTION, "json", text, strlen("json"), strlen(text)}, old;
+
+	return database_find(database, ROW_AT_OR_BEFORE, &row, &old, error) &&
+	       (!old.data || database_remove(database, &old, error)) &&
+	       database_insert(database, &row, error);
+}
+
+static bool attempt(struct database *database, const struct store_change *const *changes,
+		    size_t count, struct error *error)
+{
+	bool done = database_begin(database, error);
+
+	for (size_t i = 0; done && i < count; i++) {
+		const struct store_change *change = changes[i];
+		done = (!change->config || save_config(database, change->config, error)) &&
+		       (!change->count ||
+			saved_routes_change(database, change->source, change->batch,
+					    change->changes, change->count, error));
+	}
+	if (done && database_commit(database, error))
+		return true;
+	database_roll_back(database);
+	if (error->kind == ERROR_EXHAUSTED)
+		database_checkpoint(database, true);
+	return false;
+}
+
+static size_t count_additions(const struct store_change *const *changes, size_t count)
+{
+	size_t n_additions = 0;
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t n = 0; n < changes[i]->count && n_additions <= STORE_SMALL_CHANGE; n++)
+			n_additions += !(changes[i]->changes[n].flags & ROUTE_WITHDRAW);
+	return n_additions;
+}
+
+bool store_commit(struct store *store, const struct store_change *const *changes, size_t count,
+		  struct error *error)
+{
+	bool is_small = count_additions(changes, count) <= STORE_SMALL_CHANGE;
+	bool done = (is_small || refill_reserve(store) ||
+		     error_fail(error, ERROR_EXHAUSTED, "%s: the disk is full",
+				store->database.path)) &&
+		    attempt(&store->database, changes, count, error);
+
+	while (!done && is_small && error->kind == ERROR_EXHAUSTED && spend_reserve(store))
+		done = attempt(&store->database, changes, count, error);
+	if (done)
+		return true;
+	if (error->kind == ERROR_INVALID) /* not the client's fault */
+		error->kind = ERROR_SYSTEM;
+	error_prepend(error, "nothing was changed, as it could not be saved: ");
+	return false;
+}
+
+void store_tidy(struct store *store, bool is_idle)
+{
+	if (is_idle || store->database.n_logged_pages > PAGES_BETWEEN_CHECKPOINTS)
+		database_checkpoint(&store->database, is_idle);
+	if (is_idle)
+		refill_reserve(store);
+}

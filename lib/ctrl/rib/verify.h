@@ -1,0 +1,23 @@
+/*
+ * Checks the workers' IPv4 table against the routes, in slices: both ends of every /24, and every
+ * address of a /24 that has longer prefixes. It shares no code with the building of the FIB.
+ */
+#pragma once
+
+#include "ctrl/rib/rib.h"
+
+enum { VERIFY_EXAMPLES = 10 };
+
+/* Start from a zeroed one. */
+struct rib_verification {
+	uint64_t position;
+	size_t n_checked, n_wrong;
+	struct rib_mismatch {
+		uint32_t address;
+		hop_id expected, found;
+	} examples[VERIFY_EXAMPLES];
+};
+
+/* True when it is through. The RIB must be settled; it pauses at what is still being flushed. */
+bool rib_verify_step(struct rib_verification *verification, const struct rib *rib,
+		     struct slice *slice);
