@@ -20,8 +20,10 @@ static void offer(struct completer *completer, const char *word)
 {
 	if (strncasecmp(word, completer->typed, strlen(completer->typed)) != 0)
 		return;
-	char *copy = strdup(word);
-	need_memory(copy && array_push(&completer->found.words, copy));
+	need_memory(array_reserve(&completer->found.words, 1));
+	char **slot = &completer->found.words.items[completer->found.words.count++];
+	*slot = strdup(word);
+	need_memory(*slot);
 }
 
 static void offer_choices(struct completer *completer, const struct choices *choices)

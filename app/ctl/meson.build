@@ -46,3 +46,5 @@ install_data(
   rename: 'hopctl',
   install_dir: get_option('datadir') / 'bash-completion/completions',
 )
+
+install_man('../../docs/man/hopctl.1', '../../docs/man/hopd.8', '../../docs/man/hopd.yaml.5')

@@ -75,7 +75,7 @@ static bool refuse_unknown(const struct parser *parser, const char *word, struct
 		  parser->command ? "unexpected word" : problem, word);
 	if (suggestion) {
 		error_append(error, "did you mean \"%s\"?", suggestion);
-	} else if (parser->command) {
+	} else if (parser->object && parser->command) {
 		error_append(error, "see \"hopctl %s %s help\"", parser->object->names[0],
 			     parser->command->names[0]);
 	} else {

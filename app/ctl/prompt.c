@@ -67,14 +67,16 @@ static void remember(const char *line)
 
 char *prompt_read(void)
 {
-	char *line;
+	char *line = NULL;
 
+	/* The editor misses a Ctrl-C that comes while it is drawing, and still returns the line. */
 	do {
+		free(line);
 		interrupted = false;
 		line = readline("hopctl> ");
 		if (!line)
 			output_blank_line();
-	} while (!line && interrupted);
+	} while (interrupted);
 	if (line && line[strspn(line, " \t")])
 		remember(line);
 	return line;

@@ -40,10 +40,10 @@ bool upload_open(struct upload *upload, const char *path, struct error *error)
 
 	*upload = (struct upload){
 		.name = is_stdin ? "stdin" : path,
-		.fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),
 		.size = -1,
 		.progress = progress_start(),
 	};
+	upload->fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	if (upload->fd < 0 || fstat(upload->fd, &status) != 0)
 		return fail_to_open(upload, errno, error);
 	if (S_ISDIR(status.st_mode))
