@@ -8,6 +8,7 @@
 #include "api/rest/http.h"
 #include "base/log.h"
 #include "port/eal.h"
+#include "service.h"
 
 #define UNDO_CHECK_INTERVAL (100 * MILLISECOND)
 
@@ -21,6 +22,7 @@ struct daemon {
 	struct router *router;
 	struct control control;
 	struct http http;
+	struct service service;
 	struct error *error;
 	size_t n_first_routes;
 	bool has_served;
@@ -59,7 +61,8 @@ static void *attend(void *argument)
 	struct daemon *daemon = argument;
 
 	daemon->has_served =
-		http_start(&daemon->http, &daemon->listeners, &daemon->running, daemon->error);
+		http_start(&daemon->http, &daemon->listeners, &daemon->running, daemon->error) &&
+		service_start(&daemon->service, &daemon->control, daemon->error);
 	if (daemon->has_served)
 		log_info("forwarding with %zu routes", daemon->n_first_routes);
 	while (daemon->has_served && !observe(&wants_stop)) {
@@ -70,6 +73,7 @@ static void *attend(void *argument)
 			reload(&daemon->running);
 		running_undo_if_due(&daemon->running);
 	}
+	service_stop(&daemon->service);
 	http_stop(&daemon->http);
 	control_stop(&daemon->control);
 	return NULL;

@@ -1,4 +1,17 @@
-hopd = executable('hopd', files('daemon.c', 'hopd.c'), dependencies: rest_dep, install: true)
+hopd = executable(
+  'hopd',
+  files('daemon.c', 'hopd.c', 'service.c'),
+  dependencies: [rest_dep, dependency('libsystemd')],
+  install: true,
+)
+subdir('systemd')
 
 subdir('ctl')
 hopctl = executable('hopctl', hopctl_sources, dependencies: hopctl_deps, install: true)
+
+install_data('../config/hopd.schema.json', install_dir: get_option('datadir') / 'hopd')
+install_data(
+  '../config/ixgbe.yaml',
+  '../config/taps.yaml',
+  install_dir: get_option('datadir') / 'doc/hopd/examples',
+)

@@ -8,7 +8,7 @@ PATH=$PATH:/usr/sbin:/sbin
 build_packages=(
 	gcc libc6-dev meson ninja-build pkg-config libdpdk-dev libjansson-dev
 	libyaml-dev libarchive-dev libmicrohttpd-dev libsqlite3-dev libcurl4-openssl-dev libedit-dev
-	libsmartcols-dev zlib1g-dev
+	libsmartcols-dev libsystemd-dev zlib1g-dev
 )
 demo_packages=(python3 iproute2 iputils-ping traceroute procps libarchive-tools)
 test_packages=(
@@ -68,4 +68,15 @@ build() {
 	[[ -e $folder/build.ninja ]] && again=(--reconfigure)
 	quietly meson setup "${again[@]}" "$@" "$folder" "$project" &&
 		quietly ninja -C "$folder" -j "$(nproc)"
+}
+
+# export_source FOLDER: the last commit or, outside git, all but the builds.
+export_source() {
+	mkdir -p "$1"
+	if [[ -e $project/.git ]]; then
+		git -C "$project" diff --quiet HEAD || echo "Leaving out what is not committed" >&2
+		git -C "$project" archive HEAD
+	else
+		tar -C "$project" --create --anchored --exclude './build*' --exclude ".${build_root#"$project"}" .
+	fi | tar -C "$1" --extract
 }
