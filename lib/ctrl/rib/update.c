@@ -75,7 +75,7 @@ static bool names_nexthop(const struct nexthop *named, const struct nexthop *act
 	return true;
 }
 
-/* A withdrawal at any metric sorts first, and may have taken the route that a later change names. */
+/* A withdrawal at any metric sorts first, and may take the route that a later change names. */
 static bool is_withdrawn(const struct rib_update *update, const struct ip_prefix *prefix,
 			 uint32_t metric)
 {
