@@ -27,41 +27,56 @@ uint32_t buckets_needed(const struct bucket_member *members, unsigned n_members)
 	return count;
 }
 
-/* Whole shares first; the buckets left over go to the largest remainders. */
-static void find_quotas(uint32_t n_buckets, const struct bucket_member *members, unsigned n_members,
-			uint32_t *quotas)
+/* A hop's place among the members, or `n_members`. */
+static unsigned find_member(const struct bucket_member *members, unsigned n_members, hop_id hop)
+{
+	unsigned i = 0;
+
+	while (i < n_members && members[i].hop != hop)
+		i++;
+	return i;
+}
+
+/*
+ * Whole shares first. The buckets left over go to members that have them already, so that rounding
+ * moves none, and then to the largest remainders.
+ */
+static void find_quotas(const hop_id *buckets, uint32_t n_buckets,
+			const struct bucket_member *members, unsigned n_members, uint32_t *quotas)
 {
 	uint32_t total = total_weight(members, n_members), left = n_buckets;
-	uint32_t remainders[NEXTHOP_MAX_PATHS] = {0};
+	uint32_t claims[NEXTHOP_MAX_PATHS] = {0}, held[NEXTHOP_MAX_PATHS + 1] = {0};
 
+	for (uint32_t bucket = 0; bucket < n_buckets; bucket++)
+		held[find_member(members, n_members, buckets[bucket])]++;
 	for (unsigned i = 0; i < n_members; i++) {
 		quotas[i] = n_buckets * members[i].weight / total;
-		remainders[i] = n_buckets * members[i].weight % total;
+		claims[i] = n_buckets * members[i].weight % total;
+		if (claims[i] && held[i] > quotas[i])
+			claims[i] += total;
 		left -= quotas[i];
 	}
 	for (; left > 0; left--) {
-		unsigned largest = 0;
+		unsigned best = 0;
 		for (unsigned i = 1; i < n_members; i++)
-			if (remainders[i] > remainders[largest])
-				largest = i;
-		quotas[largest]++;
-		remainders[largest] = 0;
+			if (claims[i] > claims[best])
+				best = i;
+		quotas[best]++;
+		claims[best] = 0;
 	}
 }
 
 void buckets_share(hop_id *buckets, uint32_t n_buckets, const struct bucket_member *members,
 		   unsigned n_members)
 {
-	uint32_t quotas[NEXTHOP_MAX_PATHS] = {0}, n_spare = 0;
+	uint32_t quotas[NEXTHOP_MAX_PATHS + 1] = {0}, n_spare = 0;
 	uint16_t spare[MOST_BUCKETS];
 
-	find_quotas(n_buckets, members, n_members, quotas);
+	find_quotas(buckets, n_buckets, members, n_members, quotas);
 	for (uint32_t bucket = 0; bucket < n_buckets; bucket++) {
-		unsigned i = 0;
-		while (i < n_members && members[i].hop != buckets[bucket])
-			i++;
-		if (i < n_members && quotas[i] > 0)
-			quotas[i]--;
+		uint32_t *quota = &quotas[find_member(members, n_members, buckets[bucket])];
+		if (*quota > 0)
+			--*quota;
 		else
 			spare[n_spare++] = bucket;
 	}
