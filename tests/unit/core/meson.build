@@ -1,0 +1,67 @@
+# Reads tables and turns them into batches. The benchmarks use it too.
+test_tables_needs = [ctrl_input_dep, dependency('libarchive')]
+test_tables_dep = declare_dependency(
+  include_directories: '.',
+  link_with: static_library('test_tables', 'support/table.c', dependencies: test_tables_needs),
+  dependencies: test_tables_needs,
+)
+
+# The logic of the AVX-512 build, for any processor. It says nothing about those instructions.
+pipeline_16_lanes_on_baseline = static_library(
+  'pipeline_16_lanes_on_baseline',
+  pipeline_source,
+  c_args: ['-DPIPELINE=pipeline_16_lanes_on_baseline', '-DLANES=16', '-Wno-psabi', '-Wno-missing-prototypes'],
+  dependencies: forward_deps,
+)
+
+core_test_needs = [test_tables_dep, ctrl_dep, cmocka, threads, cc.find_library('rte_net_ring')]
+core_test_dep = declare_dependency(
+  link_with: static_library(
+    'core_test_support',
+    files(
+      'support/frame.c',
+      'support/lookups.c',
+      'support/oracle.c',
+      'support/rig.c',
+      'support/rig_routes.c',
+      'support/wire.c',
+    ),
+    c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+    link_with: pipeline_16_lanes_on_baseline,
+    dependencies: core_test_needs,
+  ),
+  link_args: '-Wl,--wrap=rte_dev_probe',
+  dependencies: core_test_needs,
+)
+
+core_tests = {
+  'unit': [
+    'base',
+    'buckets',
+    'checks',
+    'churn',
+    'drops',
+    'limits',
+    'links',
+    'multipath',
+    'neighbors',
+    'policer',
+    'port_setup',
+    'real_tables',
+    'replacement',
+    'routes',
+    'trie',
+  ],
+  'slow': ['large_tables'],
+}
+
+foreach suite, names : core_tests
+  foreach name : names
+    test(
+      'core_' + name,
+      executable('test_core_' + name, 'test_@0@.c'.format(name), dependencies: core_test_dep),
+      suite: suite,
+      timeout: suite == 'slow' ? 900 : 180,
+    )
+  endforeach
+endforeach

@@ -1,0 +1,119 @@
+/*
+ * A whole router in the test's own thread. Its workers are stepped by hand and its time is made up.
+ * Interface ethN is on wireN with the address 10.N.0.1/16, for N from 0 to 2.
+ */
+#pragma once
+
+#include "ctrl/links.h"
+#include "table.h"
+#include "testing.h"
+#include "wire.h"
+
+enum { RIG_LINKS = 3, MOST_PIPELINES = 4 };
+
+#define ROUTER(link) IP(10, link, 0, 1)
+#define HOST(link) IP(10, link, 0, 2)
+#define WHOLE (&(struct slice){.deadline = NO_DEADLINE})
+
+/* Each test ends with rig_stop, which fails it unless the books balance and no buffer is lost. */
+#define RIG_TEST(name) cmocka_unit_test_teardown(name, rig_stop)
+#define rig_run_tests(tests) cmocka_run_group_tests(tests, rig_start_dpdk, rig_stop_dpdk)
+
+/* Defines name_dxr and name_lpm, for a function `name` that takes the kind of FIB. */
+#define WITH_EACH_FIB(name)                                                                        \
+	TEST(name##_dxr)                                                                           \
+	{                                                                                          \
+		name(FIB_DXR);                                                                     \
+	}                                                                                          \
+	TEST(name##_lpm)                                                                           \
+	{                                                                                          \
+		name(FIB_LPM);                                                                     \
+	}
+#define RIG_TESTS_WITH_EACH_FIB(name) RIG_TEST(name##_dxr), RIG_TEST(name##_lpm)
+
+struct rig_options {
+	enum fib_kind fib;
+	enum flow_hash flow_hash;
+	unsigned n_workers, n_tx_queues; /* 0: one worker, and a queue for each */
+	unsigned n_labels; /* if set: no addresses, but static neighbors for labels up to this */
+};
+
+/* A host that answers ARP requests which reach it. */
+struct station {
+	unsigned link;
+	uint32_t address;
+	struct mac_addr mac;
+	bool is_silent;
+};
+
+struct pipeline_build {
+	const char *name;
+	pipeline_fn *run;
+};
+
+extern struct rig {
+	struct router *router;
+	struct settings settings;
+	uint64_t now;
+	ARRAY(struct frame) sent, arps; /* what the router has sent since rig_forget: IP, and ARP */
+	struct station stations[16];
+	unsigned n_stations;
+	uint64_t n_put, n_taken;
+	/* The builds that this processor runs. */
+	struct pipeline_build pipelines[MOST_PIPELINES];
+	unsigned n_pipelines;
+} rig;
+
+int rig_start_dpdk(void **state);
+int rig_stop_dpdk(void **state);
+
+void rig_start(struct rig_options options);
+int rig_stop(void **state);
+
+/* These change rig.settings, which rig_reconfigure then puts into effect. */
+struct interface_settings *rig_add_interface(unsigned link);
+void rig_remove_interface(unsigned position);
+void rig_add_address(unsigned position, const char *address);
+void rig_add_neighbor(unsigned link, uint32_t address);
+void rig_reconfigure(void);
+
+struct station *rig_add_station(unsigned link, uint32_t address);
+void rig_use_pipeline(unsigned index);
+
+/* Policers start switched off. This fills their buckets, and stops their clock. */
+void rig_police(void);
+
+void rig_put(const struct frame *frame);
+
+/* One round of each worker, and none of the control thread. Returns how many frames they served. */
+unsigned rig_step(void);
+
+/* Steps all threads until nothing is on its way. No time passes. */
+void rig_run(void);
+void rig_wait(uint64_t duration);
+void rig_forget(void);
+
+/* Forgets, puts and runs. Returns how many IP packets the router sent. */
+size_t rig_send(struct frame frame);
+
+/* The same, for a frame that must cause exactly one. */
+const struct frame *rig_exchange(struct frame frame);
+
+uint64_t rig_dropped(enum drop_reason reason);
+uint64_t rig_dropped_in_all(void);
+struct rte_mempool *rig_pool(void);
+struct neighbor *rig_neighbor(unsigned link, uint32_t address);
+void rig_expect_balance(void);
+
+/* `via` is a type such as "blackhole", or gateways with weights: "10.1.0.2*3 10.2.0.2". */
+void batch_add_route(struct route_batch *batch, struct route_change change, const char *prefix,
+		     const char *via);
+struct route_batch *batch_create(void);
+
+/* Seals, applies and frees the batch. */
+bool rig_try_update(const char *source, struct route_batch *batch, bool replace,
+		    struct error *error);
+void rig_update(const char *source, struct route_batch *batch, bool replace);
+
+/* Adds or replaces one route; with a NULL `via`, withdraws it. */
+void rig_route(const char *prefix, const char *via);

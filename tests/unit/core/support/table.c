@@ -1,0 +1,133 @@
+#include "table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <archive.h>
+
+#include "random.h"
+
+static void require(bool succeeded, const char *what)
+{
+	if (succeeded)
+		return;
+	fprintf(stderr, "%s\n", what);
+	abort();
+}
+
+void table_add(struct table *table, struct entry entry)
+{
+	require(array_push(table, entry), "out of memory");
+}
+
+static ssize_t read_archive(void *archive, char *bytes, size_t size)
+{
+	return archive_read_data(archive, bytes, size);
+}
+
+static bool read_lines(struct table *table, FILE *file, unsigned n_labels, struct error *error)
+{
+	struct keyset labels = {0};
+	uint64_t random = 1;
+	bool is_sound = true;
+
+	for (char line[128]; is_sound && fgets(line, sizeof(line), file);) {
+		char *rest, *first = strtok_r(line, " \n", &rest);
+		const char *second = strtok_r(NULL, " \n", &rest);
+		bool is_update = second && (*first == 'A' || *first == 'W');
+		struct ip_prefix prefix;
+		is_sound = second ? ip_network_parse(is_update ? second : first, &prefix, error)
+				  : error_invalid(error, "expected two words on each line");
+		if (!is_sound || prefix.addr.family != IP_V4)
+			continue;
+		uint32_t number = is_update ? random_below(&random, n_labels)
+					    : keyset_add(&labels, second, strlen(second));
+		table_add(table, (struct entry){ip_addr_v4(&prefix.addr), prefix.len,
+						.label = *first == 'W' ? NO_LABEL
+								       : 1 + number % n_labels});
+	}
+	keyset_clear(&labels);
+	return is_sound && (!ferror(file) || error_invalid(error, "it is damaged"));
+}
+
+bool table_read(struct table *table, const char *path, unsigned n_labels, struct error *error)
+{
+	struct archive *archive = archive_read_new();
+	struct archive_entry *header;
+	bool is_read;
+
+	archive_read_support_filter_all(archive);
+	archive_read_support_format_raw(archive);
+	if (archive_read_open_filename(archive, path, 1 << 16) == ARCHIVE_OK &&
+	    archive_read_next_header(archive, &header) == ARCHIVE_OK) {
+		FILE *file =
+			fopencookie(archive, "r", (cookie_io_functions_t){.read = read_archive});
+		require(file, "out of memory");
+		is_read = read_lines(table, file, n_labels, error);
+		fclose(file);
+	} else {
+		is_read = error_fail(error, ERROR_SYSTEM, "%s", archive_error_string(archive));
+	}
+	if (!is_read)
+		error_prepend(error, "%s: ", path);
+	archive_read_free(archive);
+	return is_read;
+}
+
+void table_shuffle(struct table *table, uint64_t seed)
+{
+	for (size_t left = table->count; left > 1; left--) {
+		struct entry *chosen = &table->items[random_below(&seed, left)], entry = *chosen;
+		*chosen = table->items[left - 1];
+		table->items[left - 1] = entry;
+	}
+}
+
+struct entry entry_clustered(uint64_t *random)
+{
+	static const uint32_t places[] = {0, 0x2d10c000, 0x2d113fff, 0x80000000, UINT32_MAX};
+	uint32_t place = places[random_below(random, COUNT_OF(places))];
+	uint32_t offset = random_below(random, 1u << random_below(random, 20));
+	/* Short prefixes are rare, as each costs a table thousands of entries. */
+	unsigned len =
+		random_below(random, 64) ? 14 + random_below(random, 19) : random_below(random, 14);
+	uint32_t address = random_below(random, 2) ? place + offset : place - offset;
+
+	return (struct entry){.address = address & mask_of(len), .len = len};
+}
+
+static uint32_t intern_label(struct route_batch *batch, unsigned label)
+{
+	union nexthop_room room;
+	struct error error;
+	uint32_t number;
+
+	room.nexthop = (struct nexthop){.n_paths = 1};
+	room.nexthop.paths[0] =
+		(struct path){ip_addr_from_v4(label_gateway(label)), "eth", true, .weight = 1};
+	room.nexthop.paths[0].interface[3] = '0' + label_link(label);
+	require(route_batch_intern(batch, &room.nexthop, &number, &error), error.text);
+	return number;
+}
+
+struct route_batch *batch_of(const struct entry *entries, size_t count)
+{
+	struct route_batch *batch = route_batch_create();
+	struct error error;
+
+	require(batch && route_batch_set_origin(batch, "entry ", &error), "out of memory");
+	for (size_t i = 0; i < count; i++) {
+		struct route_change change = {.prefix = entry_prefix(entries[i]),
+					      .flags = ROUTE_WITHDRAW,
+					      .nexthop = ROUTE_ANY_NEXTHOP,
+					      .metric = entries[i].metric,
+					      .line = i + 1};
+		if (entries[i].label != NO_LABEL) {
+			change.flags = 0;
+			change.nexthop = intern_label(batch, entries[i].label);
+		}
+		require(route_batch_add(batch, &change, &error), error.text);
+	}
+	require(route_batch_seal(batch, REPEATS_LAST_WINS, &error), error.text);
+	return batch;
+}

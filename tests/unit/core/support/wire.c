@@ -1,0 +1,130 @@
+#include "wire.h"
+
+#include <rte_eth_ring.h>
+#include <rte_ethdev.h>
+
+#include "testing.h"
+
+static struct wire {
+	struct rte_ring *rx[WIRE_QUEUES], *tx[WIRE_QUEUES];
+} wires[WIRES];
+
+static unsigned n_tx_queues = WIRE_QUEUES;
+
+static struct rte_ring *create_ring(const char *direction, unsigned link, unsigned queue)
+{
+	char name[RTE_RING_NAMESIZE];
+
+	snprintf(name, sizeof(name), "%s_%u_%u", direction, link, queue);
+	struct rte_ring *ring = rte_ring_create(name, WIRE_RING_SIZE, SOCKET_ID_ANY,
+						RING_F_SP_ENQ | RING_F_SC_DEQ | RING_F_EXACT_SZ);
+	assert_non_null(ring);
+	return ring;
+}
+
+void wires_create(void)
+{
+	for (unsigned link = 0; link < WIRES; link++)
+		for (unsigned queue = 0; queue < WIRE_QUEUES; queue++) {
+			wires[link].rx[queue] = create_ring("rx", link, queue);
+			wires[link].tx[queue] = create_ring("tx", link, queue);
+		}
+}
+
+void wires_destroy(void)
+{
+	for (unsigned link = 0; link < WIRES; link++)
+		for (unsigned queue = 0; queue < WIRE_QUEUES; queue++) {
+			rte_ring_free(wires[link].rx[queue]);
+			rte_ring_free(wires[link].tx[queue]);
+		}
+}
+
+void wires_limit_tx_queues(unsigned count)
+{
+	n_tx_queues = count;
+}
+
+int __wrap_rte_dev_probe(const char *device);
+
+int __wrap_rte_dev_probe(const char *device)
+{
+	if (strlen(device) != 5 || strncmp(device, "wire", 4) != 0 || device[4] >= '0' + WIRES)
+		return -ENODEV;
+	const struct wire *wire = &wires[device[4] - '0'];
+	int id = rte_eth_from_rings(device, wire->rx, WIRE_QUEUES, wire->tx, n_tx_queues, 0);
+	return id < 0 ? -EIO : 0;
+}
+
+static uint16_t port_of(unsigned link)
+{
+	char name[RTE_ETH_NAME_MAX_LEN];
+	uint16_t id;
+
+	snprintf(name, sizeof(name), "net_ring_wire%u", link);
+	return rte_eth_dev_get_port_by_name(name, &id) == 0 ? id : RTE_MAX_ETHPORTS;
+}
+
+bool wire_is_open(unsigned link)
+{
+	return port_of(link) < RTE_MAX_ETHPORTS;
+}
+
+void wire_set_link(unsigned link, bool is_up)
+{
+	assert_int_equal(
+		(is_up ? rte_eth_dev_set_link_up : rte_eth_dev_set_link_down)(port_of(link)), 0);
+}
+
+struct rte_mbuf *packet_of(const struct frame *frame, struct rte_mempool *pool)
+{
+	struct rte_mbuf *packet = rte_pktmbuf_alloc(pool);
+
+	expect(packet, "no buffer is free");
+	memcpy(rte_pktmbuf_mtod(packet, void *), frame->bytes, frame->size);
+	packet->pkt_len = packet->data_len = frame->size;
+	packet->ol_flags = frame->rss_hash ? RTE_MBUF_F_RX_RSS_HASH : 0;
+	packet->hash.rss = frame->rss_hash;
+	return packet;
+}
+
+void wire_put(const struct frame *frame, struct rte_mempool *pool)
+{
+	expect(rte_ring_enqueue(wires[frame->link].rx[frame->queue], packet_of(frame, pool)) == 0,
+	       "wire%u is full", frame->link);
+}
+
+bool wire_take(struct frame *frame)
+{
+	static unsigned turn; /* stays with a queue until that is empty */
+
+	for (unsigned n_empty = 0; n_empty < WIRES * WIRE_QUEUES; n_empty++, turn++) {
+		struct rte_mbuf *packet;
+		frame->link = turn / WIRE_QUEUES % WIRES;
+		frame->queue = turn % WIRE_QUEUES;
+		if (rte_ring_dequeue(wires[frame->link].tx[frame->queue], (void **)&packet) != 0)
+			continue;
+		expect(packet->nb_segs == 1 && packet->pkt_len == packet->data_len &&
+			       packet->data_len <= sizeof(frame->bytes),
+		       "a frame of %u bytes has %u in its buffer", packet->pkt_len,
+		       packet->data_len);
+		frame->rss_hash = 0;
+		frame->size = packet->data_len;
+		memcpy(frame->bytes, rte_pktmbuf_mtod(packet, void *), frame->size);
+		rte_pktmbuf_free(packet);
+		return true;
+	}
+	return false;
+}
+
+unsigned wires_discard_input(void)
+{
+	unsigned count = 0;
+	void *packet;
+
+	for (unsigned link = 0; link < WIRES; link++)
+		for (unsigned queue = 0; queue < WIRE_QUEUES; queue++)
+			for (; rte_ring_dequeue(wires[link].rx[queue], &packet) == 0; count++)
+				rte_pktmbuf_free(packet);
+	return count;
+}

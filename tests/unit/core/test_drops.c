@@ -1,0 +1,296 @@
+/* Every reason to drop, the ICMP errors that go with them, and policing. */
+#include <netinet/ip_icmp.h>
+
+#include "support/rig.h"
+
+#define FAR IP(198, 51, 100, 1)
+#define NOWHERE IP(203, 0, 113, 1)
+
+enum { SMALL_MTU = 600 };
+
+static bool is_provoked[DROP_REASON_COUNT];
+
+static void start(void)
+{
+	rig_start((struct rig_options){0});
+	rig.settings.interfaces.items[1].mtu = SMALL_MTU;
+	for (unsigned link = 0; link < RIG_LINKS; link++)
+		rig_add_neighbor(link, HOST(link));
+	rig_reconfigure();
+	rig_route("198.51.100.0/24", "10.1.0.2");
+	rig_route("20.0.0.0/8", "blackhole");
+	rig_route("21.0.0.0/8", "unreachable");
+	rig_route("22.0.0.0/8", "prohibit");
+}
+
+static struct frame to(uint32_t destination)
+{
+	return udp_frame(0, HOST(0), destination, 100);
+}
+
+static struct frame cut(struct frame frame, size_t size)
+{
+	frame.size = size;
+	return frame;
+}
+
+static struct frame spoilt(struct frame frame, size_t at)
+{
+	frame.bytes[at] ^= 0x10;
+	return frame;
+}
+
+static struct frame too_big(uint16_t flags)
+{
+	return frame_with(udp_frame(0, HOST(0), FAR, SMALL_MTU + 1), AT_FRAGMENT, 2, flags);
+}
+
+static struct frame who_has_the_router(uint32_t sender)
+{
+	return arp_frame(0, ARP_REQUEST, sender, station_mac(sender), ROUTER(0));
+}
+
+/* In each build, the frame is dropped for this reason alone, and causes `n_answers` packets. */
+static void provoke(enum drop_reason reason, struct frame frame, size_t n_answers)
+{
+	for (unsigned pipeline = 0; pipeline < rig.n_pipelines; pipeline++) {
+		uint64_t before = rig_dropped(reason), all_before = rig_dropped_in_all();
+		rig_use_pipeline(pipeline);
+		rig_send(frame);
+		rig_wait(reason == DROP_NEIGHBOR_SILENT ? 4 * SECOND : 0);
+		expect(rig_dropped(reason) == before + 1 && rig_dropped_in_all() == all_before + 1,
+		       "%s did not drop it as %s", rig.pipelines[pipeline].name,
+		       drop_descriptions[reason].name);
+		expect(rig.sent.count == n_answers, "%s caused %zu packets",
+		       drop_descriptions[reason].name, rig.sent.count);
+		rig_expect_balance();
+	}
+	is_provoked[reason] = true;
+}
+
+static void provoke_error(enum drop_reason reason, struct frame frame, uint8_t type, uint8_t code)
+{
+	provoke(reason, frame, 1);
+	const struct frame *error = rig.sent.items;
+	assert_true(frame_is_icmp(error, type, code));
+	assert_true(frame_is_to(error, station_mac(HOST(0))));
+	assert_in_range(frame_get(error, AT_TOTAL_LENGTH, 2), 28 + 28, 576);
+	assert_memory_equal(error->bytes + AT_ICMP_QUOTE, frame.bytes + AT_IP, 28);
+}
+
+static void put_copies(struct frame frame, unsigned count)
+{
+	while (count-- > 0)
+		rig_put(&frame);
+}
+
+static void expect_only(enum drop_reason reason, uint64_t least, uint64_t most)
+{
+	assert_in_range(rig_dropped(reason), least, most);
+	assert_int_equal(rig_dropped_in_all(), rig_dropped(reason));
+	is_provoked[reason] = true;
+}
+
+TEST(pitfall_18_each_wrong_header_has_its_own_name)
+{
+	struct frame good = to(FAR);
+
+	start();
+	provoke(DROP_RUNT, cut(good, AT_IP - 1), 0);
+	provoke(DROP_RUNT, cut(good, AT_PAYLOAD - 1), 0);
+	provoke(DROP_UNKNOWN_ETHERTYPE, frame_with(good, AT_ETHERTYPE, 2, 0x8100), 0);
+	provoke(DROP_BAD_VERSION, frame_with(good, AT_IP, 1, 0x65), 0);
+	provoke(DROP_BAD_HEADER_LENGTH, frame_with(good, AT_IP, 1, 0x44), 0);
+	provoke(DROP_BAD_HEADER_LENGTH, cut(frame_with(good, AT_IP, 1, 0x4f), 60), 0);
+	provoke(DROP_BAD_TOTAL_LENGTH, frame_with(good, AT_TOTAL_LENGTH, 2, 19), 0);
+	provoke(DROP_BAD_TOTAL_LENGTH, frame_with(good, AT_TOTAL_LENGTH, 2, 101), 0);
+	provoke(DROP_BAD_TOTAL_LENGTH, too_big(0x1fff), 0);
+	provoke(DROP_BAD_CHECKSUM, spoilt(good, AT_CHECKSUM), 0);
+	provoke(DROP_SOURCE_ROUTE, frame_with_options(good, 0x83030400), 0);
+	provoke_error(DROP_BAD_OPTIONS, frame_with_options(good, 0x01070000), ICMP_PARAMETERPROB,
+		      0);
+	assert_int_equal(rig.sent.items[0].bytes[AT_PAYLOAD + 4], 21);
+	provoke(DROP_BAD_ARP, cut(who_has_the_router(HOST(0)), ARP_SIZE - 1), 0);
+	provoke(DROP_BAD_ARP, spoilt(who_has_the_router(HOST(0)), AT_IP), 0);
+	provoke(DROP_BAD_ICMP, spoilt(icmp_frame(0, HOST(0), ROUTER(0), ICMP_ECHO), AT_PAYLOAD + 5),
+		0);
+}
+
+TEST(pitfall_19_frames_for_others_and_for_all_are_not_routed)
+{
+	start();
+	for (size_t at = 0; at < sizeof(struct mac_addr); at++)
+		provoke(DROP_WRONG_MAC, spoilt(to(FAR), at), 0);
+	provoke(DROP_WRONG_MAC, frame_to(to(FAR), router_mac(1)), 0);
+	provoke(DROP_LINK_BROADCAST, frame_to(to(FAR), broadcast_mac), 0);
+	provoke(DROP_LINK_BROADCAST, frame_to(udp_frame(0, 0, UINT32_MAX, 300), broadcast_mac), 0);
+}
+
+TEST(martians_and_broadcasts_draw_no_answer)
+{
+	static const uint32_t martians[] = {
+		0,	   IP(0, 255, 0, 1), IP(127, 0, 0, 1), IP(224, 0, 0, 5), IP(240, 0, 0, 1),
+		UINT32_MAX};
+
+	start();
+	rig_route("0.0.0.0/0", "10.1.0.2");
+	for (size_t i = 0; i < COUNT_OF(martians); i++) {
+		provoke(DROP_MARTIAN_SOURCE, udp_frame(0, martians[i], FAR, 100), 0);
+		provoke(DROP_MARTIAN_DESTINATION, frame_with(to(martians[i]), AT_TTL, 1, 1), 0);
+	}
+	provoke(DROP_DIRECTED_BROADCAST, frame_with(to(IP(10, 1, 255, 255)), AT_TTL, 1, 1), 0);
+}
+
+TEST(undeliverable_packets_draw_their_icmp_errors)
+{
+	start();
+	provoke(DROP_BLACKHOLE, to(IP(20, 0, 0, 1)), 0);
+	provoke_error(DROP_UNREACHABLE, to(IP(21, 0, 0, 1)), ICMP_DEST_UNREACH, ICMP_HOST_UNREACH);
+	provoke_error(DROP_PROHIBITED, to(IP(22, 0, 0, 1)), ICMP_DEST_UNREACH, ICMP_PKT_FILTERED);
+	provoke_error(DROP_NO_ROUTE, to(NOWHERE), ICMP_DEST_UNREACH, ICMP_NET_UNREACH);
+	provoke_error(DROP_NEIGHBOR_SILENT, to(HOST(1) + 1), ICMP_DEST_UNREACH, ICMP_HOST_UNREACH);
+	provoke_error(DROP_TTL_EXPIRED, frame_with(to(FAR), AT_TTL, 1, 0), ICMP_TIME_EXCEEDED, 0);
+	provoke_error(DROP_TTL_EXPIRED, frame_with(to(FAR), AT_TTL, 1, 1), ICMP_TIME_EXCEEDED, 0);
+	provoke_error(DROP_TOO_BIG, too_big(DONT_FRAGMENT), ICMP_DEST_UNREACH, ICMP_FRAG_NEEDED);
+	assert_int_equal(frame_get(rig.sent.items, AT_PAYLOAD + 6, 2), SMALL_MTU);
+	provoke_error(DROP_NO_SERVICE, to(ROUTER(1)), ICMP_DEST_UNREACH, ICMP_PORT_UNREACH);
+	provoke(DROP_LOCAL_FRAGMENT, frame_with(to(ROUTER(0)), AT_FRAGMENT, 2, MORE_FRAGMENTS), 0);
+}
+
+TEST(pitfall_20_no_error_answers_an_error_or_a_later_fragment_or_goes_to_a_broadcast)
+{
+	static const uint8_t errors[] = {ICMP_DEST_UNREACH, ICMP_SOURCE_QUENCH, ICMP_REDIRECT,
+					 ICMP_TIME_EXCEEDED, ICMP_PARAMETERPROB};
+
+	start();
+	for (size_t i = 0; i < COUNT_OF(errors); i++)
+		provoke(DROP_NO_ROUTE, icmp_frame(0, HOST(0), NOWHERE, errors[i]), 0);
+	provoke(DROP_NO_ROUTE, icmp_frame(0, HOST(0), NOWHERE, ICMP_ECHO), 1);
+	provoke(DROP_NO_ROUTE, frame_with(to(NOWHERE), AT_FRAGMENT, 2, 1), 0);
+	provoke(DROP_NO_ROUTE, frame_with(to(NOWHERE), AT_FRAGMENT, 2, MORE_FRAGMENTS), 1);
+	assert_int_equal(rig_send(udp_frame(0, IP(10, 0, 255, 255), NOWHERE, 100)), 0);
+	assert_int_equal(rig.arps.count, 0);
+	assert_int_equal(rig_send(udp_frame(0, ROUTER(1), NOWHERE, 100)), 0);
+}
+
+TEST(pitfall_20_a_traceroute_is_answered_during_floods)
+{
+	struct frame probe = frame_with(udp_frame(2, HOST(2), FAR, 60), AT_TTL, 1, 1);
+
+	start();
+	rig_police();
+	rig.router->crew.workers[0]->policer.seed = 1;
+	for (unsigned round = 0; round < 30; round++) {
+		put_copies(icmp_frame(0, HOST(0), ROUTER(0), ICMP_ECHO), 500);
+		put_copies(frame_with(to(FAR), AT_TTL, 1, 1), 500);
+		put_copies(to(NOWHERE), 500);
+		rig_run();
+		assert_true(frame_is_icmp(rig_exchange(probe), ICMP_TIME_EXCEEDED, 0));
+	}
+	assert_in_range(router_counters(rig.router).to_control, 30, 1000);
+}
+
+static void flood(enum drop_reason reason, struct frame frame)
+{
+	start();
+	rig_police();
+	put_copies(frame, 1000);
+	rig_run();
+	expect_only(reason, 400, 900);
+	rig_stop(NULL);
+}
+
+TEST(each_class_of_flood_is_policed_under_its_own_name)
+{
+	flood(DROP_POLICED_ARP, who_has_the_router(HOST(0)));
+	flood(DROP_POLICED_LOCAL, icmp_frame(0, HOST(0), ROUTER(0), ICMP_ECHO));
+	flood(DROP_POLICED_UNRESOLVED, to(HOST(1) + 1));
+	flood(DROP_POLICED_OPTIONS, frame_with_options(to(FAR), 0x01010100));
+	flood(DROP_POLICED_FRAGMENTATION, too_big(0));
+}
+
+TEST(a_full_hold_queue)
+{
+	start();
+	put_copies(to(HOST(1) + 1), NEIGHBOR_MAX_HELD + 1);
+	rig_run();
+	expect_only(DROP_HOLD_QUEUE_FULL, 1, 1);
+}
+
+TEST(a_control_thread_that_is_behind)
+{
+	struct frame reply = icmp_frame(0, HOST(0), ROUTER(0), ICMP_ECHOREPLY);
+
+	start();
+	for (unsigned i = 0; i < POLICER_LARGEST_BACKLOG / BURST + 1; i++) {
+		put_copies(reply, BURST);
+		rig_step();
+	}
+	expect_only(DROP_CONTROL_QUEUE_FULL, BURST, BURST + 1);
+	assert_int_equal(rig_exchange(to(FAR))->link, 1);
+}
+
+TEST(a_port_that_does_not_drain)
+{
+	start();
+	struct worker *worker = rig.router->crew.workers[0];
+	for (unsigned i = 0; i < WIRE_RING_SIZE / 100 + 1; i++) {
+		put_copies(to(FAR), 100);
+		worker->pipeline(worker, worker->plan);
+	}
+	expect_only(DROP_TX_QUEUE_FULL, 100 - WIRE_RING_SIZE % 100, 100 - WIRE_RING_SIZE % 100);
+}
+
+TEST(a_disabled_interface)
+{
+	start();
+	rig.settings.interfaces.items[0].enabled = false;
+	rig_reconfigure();
+	provoke(DROP_INTERFACE_DOWN, to(FAR), 0);
+}
+
+TEST(an_empty_pool)
+{
+	ARRAY(struct rte_mbuf *) hoard = {0};
+
+	start();
+	put_copies(too_big(0), 1);
+	rig_step();
+	for (struct rte_mbuf *packet; (packet = rte_pktmbuf_alloc(rig_pool()));)
+		assert_true(array_push(&hoard, packet));
+	rig_run();
+	expect_only(DROP_NO_BUFFER, 1, 1);
+	/* That has freed one buffer: enough for a request, but not for its answer. */
+	assert_int_equal(rig_send(icmp_frame(0, HOST(0), ROUTER(0), ICMP_ECHO)), 0);
+	expect_only(DROP_NO_BUFFER, 2, 2);
+	rte_pktmbuf_free_bulk(hoard.items, hoard.count);
+	free(hoard.items);
+}
+
+TEST(the_tests_above_have_provoked_every_reason)
+{
+	for (int reason = DROP_NONE + 1; reason < DROP_REASON_COUNT; reason++)
+		expect(is_provoked[reason], "no test provokes %s", drop_descriptions[reason].name);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RIG_TEST(pitfall_18_each_wrong_header_has_its_own_name),
+		RIG_TEST(pitfall_19_frames_for_others_and_for_all_are_not_routed),
+		RIG_TEST(martians_and_broadcasts_draw_no_answer),
+		RIG_TEST(undeliverable_packets_draw_their_icmp_errors),
+		RIG_TEST(
+			pitfall_20_no_error_answers_an_error_or_a_later_fragment_or_goes_to_a_broadcast),
+		RIG_TEST(pitfall_20_a_traceroute_is_answered_during_floods),
+		RIG_TEST(each_class_of_flood_is_policed_under_its_own_name),
+		RIG_TEST(a_full_hold_queue),
+		RIG_TEST(a_control_thread_that_is_behind),
+		RIG_TEST(a_port_that_does_not_drain),
+		RIG_TEST(a_disabled_interface),
+		RIG_TEST(an_empty_pool),
+		RIG_TEST(the_tests_above_have_provoked_every_reason),
+	};
+
+	return rig_run_tests(tests);
+}

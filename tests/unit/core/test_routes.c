@@ -1,0 +1,263 @@
+/* Which route wins, among sources and metrics, and what the FIB then answers. */
+#include <time.h>
+
+#include "support/lookups.h"
+#include "support/random.h"
+
+enum { N_PREFIXES = 500, N_METRICS = 3, N_LABELS = 12 };
+
+/* In their order of preference at equal metrics. */
+static const char *const sources[] = {"config", "api", "alpha", "Beta", "kernel"};
+
+static struct model {
+	struct entry prefixes[N_PREFIXES];
+	uint16_t labels[N_PREFIXES][N_METRICS][COUNT_OF(sources)];
+	unsigned dead_link; /* or 0, which no label uses */
+	uint64_t random;
+} model;
+
+static void choose_prefixes(void)
+{
+	for (size_t count = 1; count < N_PREFIXES;) { /* the first is the default */
+		struct entry entry = entry_clustered(&model.random);
+		bool is_wanted = entry.len >= 8 || count == 1;
+		for (size_t i = 0; i < count; i++)
+			is_wanted &= model.prefixes[i].address != entry.address ||
+				     model.prefixes[i].len != entry.len;
+		if (is_wanted)
+			model.prefixes[count++] = entry;
+	}
+}
+
+static size_t expect_model(void)
+{
+	struct oracle oracle = {0};
+	size_t n_routes = 0;
+
+	for (size_t i = 0; i < N_PREFIXES; i++) {
+		struct entry best = model.prefixes[i];
+		for (size_t metric = 0; metric < N_METRICS; metric++)
+			for (size_t source = 0; source < COUNT_OF(sources); source++) {
+				unsigned label = model.labels[i][metric][source];
+				n_routes += label != NO_LABEL;
+				if (!best.label && label_link(label) != model.dead_link)
+					best.label = label;
+			}
+		oracle_set(&oracle, best);
+	}
+	assert_int_equal(rig.router->rib.n_routes, n_routes);
+	expect_lookups(&oracle, model.prefixes, N_PREFIXES);
+	oracle_clear(&oracle);
+	return n_routes;
+}
+
+static void change_at_random(bool replace, unsigned percent_added)
+{
+	unsigned source = random_below(&model.random, COUNT_OF(sources));
+	struct table changes = {0};
+
+	for (size_t i = 0; replace && i < N_PREFIXES; i++)
+		for (unsigned metric = 0; metric < N_METRICS; metric++) {
+			struct entry kept = model.prefixes[i];
+			kept.metric = metric;
+			kept.label = model.labels[i][metric][source];
+			if (kept.label != NO_LABEL && random_below(&model.random, 2))
+				table_add(&changes, kept);
+			else
+				model.labels[i][metric][source] = NO_LABEL;
+		}
+	for (unsigned left = random_below(&model.random, 200); left > 0; left--) {
+		size_t i = random_below(&model.random, N_PREFIXES);
+		struct entry change = model.prefixes[i];
+		change.metric = random_below(&model.random, N_METRICS);
+		if (random_below(&model.random, 100) < percent_added)
+			change.label = 1 + random_below(&model.random, N_LABELS);
+		model.labels[i][change.metric][source] = change.label;
+		table_add(&changes, change);
+	}
+	rig_update(sources[source], batch_of(changes.items, changes.count), replace);
+	free(changes.items);
+}
+
+static void fail_another_link(void)
+{
+	model.dead_link = random_below(&model.random, RIG_LINKS);
+	for (unsigned link = 1; link < RIG_LINKS; link++)
+		wire_set_link(link, link != model.dead_link);
+	rig_wait(10 * MILLISECOND);
+}
+
+static void random_changes_down_to_empty(enum fib_kind kind)
+{
+	model = (struct model){.random = 10 + kind};
+	rig_start((struct rig_options){.fib = kind, .n_labels = N_LABELS});
+	struct rib *rib = &rig.router->rib;
+	size_t empty_rib = rib->trie.arena.used, empty_fib = fib_memory(rib->fib).used;
+
+	choose_prefixes();
+	for (unsigned round = 0; expect_model() > 0 || round < 100; round++) {
+		if (round % 8 == 7)
+			fail_another_link();
+		else
+			change_at_random(round % 4 == 0 || round > 130, round < 100 ? 60 : 0);
+	}
+	finish_reclaiming();
+	assert_int_equal(rib->trie.arena.used, empty_rib);
+	assert_int_equal(fib_memory(rib->fib).used, empty_fib);
+	assert_int_equal(rib->n_selected + rib->n_long + rib->n_promised, 0);
+	assert_int_equal(rib->nhops->nexthops.count, 0);
+	assert_int_equal(rib->sources.names.count, SOURCES_BUILT_IN);
+}
+WITH_EACH_FIB(random_changes_down_to_empty)
+
+static void pitfall_1_the_default_and_the_ends_of_the_address_space(enum fib_kind kind)
+{
+	struct entry routes[] = {{0, 32, 1, 0},
+				 {UINT32_MAX, 32, 2, 0},
+				 {0, 0, 3, 0},
+				 {IP(128, 0, 0, 0), 1, 4, 0},
+				 {UINT32_MAX - 1, 31, 5, 0},
+				 {IP(127, 255, 255, 255), 32, 6, 0},
+				 {IP(1, 0, 0, 0), 32, 7, 0},
+				 {IP(223, 255, 255, 255), 32, 8, 0}};
+	struct oracle oracle = {0};
+
+	rig_start((struct rig_options){.fib = kind, .n_labels = COUNT_OF(routes)});
+	for (size_t i = 0; i < 2 * COUNT_OF(routes); i++) {
+		struct entry *route = &routes[i % COUNT_OF(routes)];
+		oracle_set(&oracle, *route);
+		rig_update("api", batch_of(route, 1), false);
+		expect_lookups(&oracle, routes, COUNT_OF(routes));
+		route->label = NO_LABEL;
+	}
+	oracle_clear(&oracle);
+}
+WITH_EACH_FIB(pitfall_1_the_default_and_the_ends_of_the_address_space)
+
+TEST(pitfall_4_dxr_with_more_than_32768_second_level_groups)
+{
+	struct table table = {0};
+	struct oracle oracle = {0};
+
+	for (uint32_t i = 0; i < 70000; i++)
+		table_add(&table, (struct entry){IP(20, 0, 0, 0) + (i << 8) + i % 64 * 4, 30,
+						 .label = 1 + i % 61});
+	/* And a /24 in which each address is a range of its own. */
+	for (uint32_t i = 0; i < 256; i++)
+		table_add(&table, (struct entry){IP(30, 0, 0, 0) + i, 32, .label = 1 + i % 61});
+	rig_start((struct rig_options){.n_labels = 61});
+	oracle_set_all(&oracle, &table);
+	load_table(&table);
+	expect_lookups(&oracle, table.items, table.count);
+	oracle_clear(&oracle);
+	free(table.items);
+}
+
+TEST(a_chunk_with_every_possible_prefix)
+{
+	struct table table = {0};
+	struct oracle oracle = {0};
+
+	for (unsigned len = DXR_CHUNK_LEN; len <= 32; len++)
+		for (uint32_t i = 0; i < 1u << (len - DXR_CHUNK_LEN); i++)
+			table_add(&table, (struct entry){IP(20, 0, 64, 0) + (i << (32 - len)), len,
+							 .label = 1 + table.count % 7});
+	rig_start((struct rig_options){.n_labels = 7});
+	oracle_set_all(&oracle, &table);
+	load_table(&table);
+	expect_lookups(&oracle, table.items, table.count);
+	oracle_clear(&oracle);
+	free(table.items);
+}
+
+static const struct rib_route *only_route(const char *network)
+{
+	struct ip_prefix prefix;
+	struct error error;
+
+	assert_true(ip_network_parse(network, &prefix, &error));
+	const struct trie_node *node = trie_find(&rig.router->rib.trie, &prefix);
+	expect(node, "%s has no route", network);
+	const struct rib_route *route = rib_route_at(&rig.router->rib, node->routes);
+	assert_int_equal(route->next, 0);
+	return route;
+}
+
+TEST(pitfall_7_a_second_route_replaces_the_first_in_either_family)
+{
+	static const char *const networks[] = {"198.51.100.0/24", "2001:db8::/32"};
+
+	rig_start((struct rig_options){0});
+	for (size_t i = 0; i < COUNT_OF(networks); i++) {
+		rig_route(networks[i], "10.1.0.2");
+		rig_route(networks[i], "10.2.0.2");
+		const struct nexthop *nexthop =
+			nhop_describe(rig.router->plane.nhops, only_route(networks[i])->hop);
+		assert_int_equal(nexthop->n_paths, 1);
+		assert_int_equal(ip_addr_v4(&nexthop->paths[0].gateway), HOST(2));
+	}
+}
+
+/* As "ip route del P" followed by "ip route add P via G metric 5". */
+TEST(a_route_withdrawn_at_any_metric_can_return_in_the_same_batch)
+{
+	struct route_batch *first = batch_create(), *second = batch_create();
+
+	rig_start((struct rig_options){0});
+	batch_add_route(first, (struct route_change){.metric = 5}, "20.0.0.0/8", "10.1.0.2");
+	rig_update("api", first, false);
+	batch_add_route(second, (struct route_change){.flags = ROUTE_ANY_METRIC}, "20.0.0.0/8",
+			NULL);
+	batch_add_route(second, (struct route_change){.metric = 5}, "20.0.0.0/8", "10.1.0.2");
+	rig_update("api", second, false);
+	assert_int_equal(only_route("20.0.0.0/8")->metric, 5);
+}
+
+TEST(a_connected_network_wins_whatever_the_metric)
+{
+	rig_start((struct rig_options){0});
+	rig_add_station(1, HOST(1));
+	rig_route("10.1.0.0/16", "blackhole");
+	assert_int_equal(rig_exchange(udp_frame(0, HOST(0), HOST(1), 100))->link, 1);
+}
+
+TEST(an_expired_route_gives_way_to_the_next)
+{
+	struct route_batch *batch = batch_create();
+	uint32_t expiry = time(NULL) + 1000;
+
+	rig_start((struct rig_options){0});
+	struct rib *rib = &rig.router->rib;
+	rig_add_station(1, HOST(1));
+	rig_add_station(2, HOST(2));
+	batch_add_route(batch, (struct route_change){.expires = expiry}, "20.0.0.0/8", "10.1.0.2");
+	batch_add_route(batch, (struct route_change){.metric = 1, .expires = expiry + 1},
+			"20.0.0.0/8", "10.2.0.2");
+	rig_update("brief", batch, false);
+	assert_false(rib_sweep_is_due(rib, expiry - 1));
+	for (unsigned link = 1; link <= 2; link++, expiry++) {
+		assert_int_equal(rig_exchange(udp_frame(0, HOST(0), IP(20, 0, 0, 1), 99))->link,
+				 link);
+		assert_true(rib_sweep_is_due(rib, expiry));
+		rib_sweep_begin(&rig.router->sweep, rib, expiry);
+		assert_true(rib_sweep_step(&rig.router->sweep, rib, WHOLE));
+	}
+	assert_int_equal(fib_lookup(rib->fib, IP(20, 0, 0, 1)), HOP_NONE);
+	assert_int_equal(sources_find(&rib->sources, "brief"), SOURCE_NONE);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RIG_TESTS_WITH_EACH_FIB(random_changes_down_to_empty),
+		RIG_TESTS_WITH_EACH_FIB(pitfall_1_the_default_and_the_ends_of_the_address_space),
+		RIG_TEST(pitfall_4_dxr_with_more_than_32768_second_level_groups),
+		RIG_TEST(a_chunk_with_every_possible_prefix),
+		RIG_TEST(pitfall_7_a_second_route_replaces_the_first_in_either_family),
+		RIG_TEST(a_route_withdrawn_at_any_metric_can_return_in_the_same_batch),
+		RIG_TEST(a_connected_network_wins_whatever_the_metric),
+		RIG_TEST(an_expired_route_gives_way_to_the_next),
+	};
+
+	return rig_run_tests(tests);
+}
