@@ -28,4 +28,5 @@ subdir('lib')
 subdir('app')
 if get_option('tests')
   subdir('tests')
+  subdir('bench')
 endif

@@ -1,0 +1,1 @@
+executable('bench_tables', 'tables.c', dependencies: [test_tables_dep, ctrl_dep, threads])
