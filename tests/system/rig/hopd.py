@@ -45,10 +45,13 @@ class Hopd:
         }
         self.config_path.write_text(json.dumps(defaults | config, indent=2) + "\n")
 
-    def start(self, config):
+    def launch(self, config):
         self.write_config(config)
         with self.log_path.open("w") as log:
             self.process = self.namespace.spawn(HOPD, "--config", self.config_path, stderr=log)
+
+    def start(self, config):
+        self.launch(config)
         wait_for(self.is_forwarding, "hopd to forward", self.start_timeout)
 
     def is_forwarding(self):
