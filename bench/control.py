@@ -28,6 +28,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count, cycle
 from pathlib import Path
+from typing import Any
 
 PROJECT = Path(__file__).resolve().parents[1]
 CLONE_NEWNET = 0x40000000
@@ -135,19 +136,23 @@ class Router:
             hopd = subprocess.Popen([self.programs["hopd"], "--config", config], stderr=file)
         try:
             self.pid = hopd.pid
-            while not self.answers():
+            while not self.status():
                 if hopd.poll() is not None:
                     sys.exit(log.read_text())
                 time.sleep(PROBE_PAUSE)
-            yield time.perf_counter() - start
+            seconds = time.perf_counter() - start
+            # Linux may take a second to report a tap's carrier.
+            while self.status()["interfaces_up"] < 2:
+                time.sleep(PROBE_PAUSE)
+            yield seconds
         finally:
             hopd.terminate()
             hopd.wait()
 
-    def answers(self) -> bool:
+    def status(self) -> Any:
         with suppress(FileNotFoundError, ConnectionRefusedError), Client(self.socket) as client:
-            return bool(client.call("GET", "/v1/status"))
-        return False
+            return json.loads(client.call("GET", "/v1/status"))
+        return None
 
     def command(self, words: str) -> list[str]:
         return [str(self.programs["hopctl"]), "--socket", str(self.socket), *words.split()]
@@ -156,8 +161,7 @@ class Router:
         subprocess.run(self.command(words), stdout=subprocess.DEVNULL, check=True)
 
     def expect_routes(self, source: str, expected: int) -> None:
-        with Client(self.socket) as client:
-            sources = json.loads(client.call("GET", "/v1/status"))["sources"]
+        sources = self.status()["sources"]
         found = sum(entry["routes"] for entry in sources if entry["name"] == source)
         if found != expected:
             sys.exit(f"source {source} has {found} routes instead of {expected}")

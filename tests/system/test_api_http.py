@@ -9,7 +9,17 @@ from contextlib import suppress
 
 import pytest
 
-from rig.api import BROKEN, Answer, Api, launch, next_hop_of, start, table_of, text_of
+from rig.api import (
+    BROKEN,
+    Answer,
+    Api,
+    launch,
+    next_hop_of,
+    start,
+    table_of,
+    text_of,
+    wait_for_links,
+)
 from rig.waiting import wait_for
 
 PORT = 8080
@@ -74,7 +84,8 @@ def test_the_socket_accepts_no_earlier_than_the_router_forwards(lab):
     with ThreadPoolExecutor(1) as pool:
         status = pool.submit(wait_for, first_status, "the socket")
         assert launch(lab.router)
-    assert (status.result()["routes"], status.result()["interfaces_up"]) == (100_002, 2)
+    assert {"name": "config", "routes": 100_000} in status.result()["sources"]
+    wait_for_links(lab)
     assert next_hop_of(lab, a, "20.0.0.1") == b.mac
 
 

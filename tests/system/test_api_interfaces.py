@@ -5,7 +5,7 @@ from unittest.mock import ANY
 
 from scapy.layers.inet import ICMP, IP
 
-from rig.api import crash_and_resume, next_hop_of, start, under_traffic
+from rig.api import crash_and_resume, next_hop_of, start, under_traffic, wait_for_links
 from rig.packets import FRAGMENTATION_NEEDED, arp_reply, datagram, icmp_error, number, only, udp
 from rig.waiting import wait_for
 
@@ -47,7 +47,7 @@ def test_an_added_interface_forwards_and_lasts_and_a_deleted_one_stays_away(lab)
     outcome = api.post(INTERFACES, b.config, status=201)
     assert {"path": f"interfaces/{b.name}", "to": True} in outcome["changes"]
     api.post(NEIGHBORS, b.neighbor(2), status=201)
-    b.set_state("up")
+    wait_for_links(lab)
     assert next_hop_of(lab, a, b.address) == b.mac
     crash_and_resume(lab)
     assert next_hop_of(lab, b, a.address) == a.mac
@@ -126,8 +126,7 @@ def test_changes_to_an_interface_reach_the_wire(lab):
     assert api.get(path)["state"]["link"] == "disabled"
     assert api.action(b.address) == "no_route"
     api.patch(path, {"enabled": True, "mac": "02:00:00:00:99:01"})
-    b.set_state("up")
-    wait_for(lambda: api.action(b.address) == "forward", "the link")
+    wait_for_links(lab)
     a.send(udp(a.address, b.address))
     assert b.receive_until(lambda frame: IP in frame)[-1].src == "02:00:00:00:99:01"
 

@@ -77,7 +77,8 @@ def test_nesting_endless_lines_and_aliases(lab):
     aliases = "eal: &a0 [x]\nroutes:\n"
     aliases += "".join(f"  - &a{n + 1} [{', '.join([f'*a{n}'] * 50)}]\n" for n in range(10))
 
-    with peak_memory_grows_less_than(64 * MIB, lab.router):
+    # Aliases may expand to a million values before they are refused.
+    with peak_memory_grows_less_than(192 * MIB, lab.router):
         for method, path, body, headers in [
             ("POST", ROUTES, lists, as_json),
             ("POST", ROUTES, "x" * 8 * MIB, None),

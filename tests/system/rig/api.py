@@ -160,6 +160,18 @@ def start(lab, **settings):
     return Api.of(lab.router)
 
 
+def wait_for_links(lab):
+    """Until both Linux and hopd have seen the taps' carriers."""
+    api, names = Api.of(lab.router), [link.name for link in lab.links]
+    lab.switch.wait_until_up(*names)
+    for name in names:
+        path = f"/v1/interfaces/{name}"
+        wait_for(lambda path=path: api.get(path)["state"]["link"] == "up", f"hopd to see {name} up")
+    for peer in lab.all(Peer):
+        # Closing a port takes its tap down, which leaves an error; reading it clears it.
+        peer.socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+
+
 def launch(router):
     """Starts hopd on the config file as it is. False if it ends instead of forwarding."""
     with router.log_path.open("w") as log:
@@ -186,10 +198,7 @@ def crash(router):
 
 def resume(lab):
     assert launch(lab.router), lab.router.log()
-    lab.switch.wait_until_up(*(link.name for link in lab.links))
-    for peer in lab.all(Peer):
-        # A hopd that stops takes its taps down, which leaves an error; reading it clears it.
-        peer.socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+    wait_for_links(lab)
 
 
 def crash_and_resume(lab):
