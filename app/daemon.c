@@ -121,6 +121,7 @@ static bool fill_router(struct daemon *daemon)
 	struct links_change change;
 	struct error error;
 
+	router_seed(daemon->router, daemon->running.history.secret);
 	if (!links_prepare(&change, daemon->router, &daemon->first.config->settings, true,
 			   daemon->error))
 		return false;

@@ -4,39 +4,40 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "ctrl/doctor/doctor.h"
 #include "daemon.h"
 
 enum { EXIT_USAGE = 2 };
 
 static const char usage[] =
-	"Usage: hopd --config FILE [--check]\n"
+	"Usage: hopd --config FILE [--check | --doctor]\n"
 	"\n"
 	"Runs the router in the foreground, logging to standard error.\n"
 	"\n"
 	"  -c, --config FILE  the configuration\n"
 	"      --check        only check it and its route files; touch no device\n"
+	"      --doctor       check that this machine is ready for it; touch no device\n"
 	"  -h, --help         show this text\n"
 	"  -V, --version      show the version\n";
 
 struct arguments {
 	const char *config;
-	bool check_only;
+	enum { RUN, CHECK, DOCTOR } task;
 };
 
 static struct arguments parse_arguments(int argc, char **argv)
 {
-	static const struct option options[] = {{"config", required_argument, NULL, 'c'},
-						{"check", no_argument, NULL, 'k'},
-						{"help", no_argument, NULL, 'h'},
-						{"version", no_argument, NULL, 'V'},
-						{0}};
+	static const struct option options[] = {
+		{"config", required_argument, NULL, 'c'}, {"check", no_argument, NULL, 'k'},
+		{"doctor", no_argument, NULL, 'd'},	  {"help", no_argument, NULL, 'h'},
+		{"version", no_argument, NULL, 'V'},	  {0}};
 	struct arguments arguments = {0};
 
 	for (int option; (option = getopt_long(argc, argv, "c:hV", options, NULL)) != -1;) {
 		if (option == 'c') {
 			arguments.config = optarg;
-		} else if (option == 'k') {
-			arguments.check_only = true;
+		} else if ((option == 'k' || option == 'd') && arguments.task == RUN) {
+			arguments.task = option == 'k' ? CHECK : DOCTOR;
 		} else if (option == 'h' || option == 'V') {
 			fputs(option == 'h' ? usage : "hopd " HOPD_VERSION "\n", stdout);
 			exit(EXIT_SUCCESS);
@@ -62,6 +63,14 @@ static bool check(struct config *config, struct error *error)
 	return is_sound;
 }
 
+static int examine(struct config *config)
+{
+	bool is_ready = doctor_run(&config->settings, stdout);
+
+	config_free(config);
+	return is_ready ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
 	struct arguments arguments = parse_arguments(argc, argv);
@@ -70,8 +79,10 @@ int main(int argc, char **argv)
 
 	if (!config || !config_check_machine(config, &error))
 		config_free(config);
-	else if (arguments.check_only ? check(config, &error)
-				      : daemon_run(arguments.config, config, &error))
+	else if (arguments.task == DOCTOR)
+		return examine(config);
+	else if (arguments.task == CHECK ? check(config, &error)
+					 : daemon_run(arguments.config, config, &error))
 		return EXIT_SUCCESS;
 	log_error("%s", error.text);
 	return EXIT_FAILURE;

@@ -4,16 +4,26 @@
 
 #include <rte_launch.h>
 
-_Static_assert((int)NEIGHBOR_LIMIT <= (int)WORKER_NEIGHBORS, "a flag for each neighbor");
+#include "forward/idle.h"
 
-bool crew_init(struct crew *crew, const struct layout *layout, struct plane *plane, enum simd simd)
+/* Linux queues a thousand frames for a tap. A NIC's ring fills sooner, should no interrupt come. */
+#define KERNEL_NAP (500 * MICROSECOND)
+#define DEVICE_NAP (250 * MICROSECOND)
+
+_Static_assert((int)NEIGHBOR_LIMIT <= (int)WORKER_NEIGHBORS, "a flag for each neighbor");
+_Static_assert((int)RSS_MAX_BUCKETS <= (int)WORKER_BUCKETS, "a counter for each bucket");
+
+bool crew_init(struct crew *crew, const struct layout *layout, struct plane *plane,
+	       const struct settings *settings)
 {
-	*crew = (struct crew){.simd = worker_choose_simd(simd),
+	*crew = (struct crew){.simd = worker_choose_simd(settings->simd),
+			      .may_nap = !settings->always_poll,
 			      .plans = calloc(layout->n_workers, sizeof(*crew->plans))};
 	if (!crew->plans)
 		return false;
 	for (unsigned i = 0; i < layout->n_workers; i++) {
-		crew->workers[i] = worker_create(i, rte_lcore_to_socket_id(i + 1), plane, simd);
+		crew->workers[i] =
+			worker_create(i, rte_lcore_to_socket_id(i + 1), plane, crew->simd);
 		if (!crew->workers[i])
 			return false;
 		crew->count++;
@@ -44,21 +54,41 @@ void crew_stop(struct crew *crew)
 	crew->is_running = false;
 }
 
-/* `rank` counts from the worker that has the port's queue 0. */
-static void add_port(struct worker_plan *plan, const struct interface *interface, unsigned lcore,
-		     unsigned rank)
+static void add_port(const struct crew *crew, unsigned index, struct worker_plan *plan,
+		     const struct interface *interface)
 {
 	const struct port *port = interface->port;
+	unsigned rank = (index + crew->count - port->first_worker) % crew->count;
 	uint16_t tx_queue = rank % port->n_tx_queues;
+	bool distributes = interface->tuning.distribute && port->shares[index];
+	struct rx_queue queue = {.port = port->id, .queue = rank, .mac = port->mac};
 
-	if (rank < port->n_rx_queues)
-		plan->rx[plan->n_rx++] = (struct rx_queue){
-			port->id, rank, port->mac, rte_mempool_default_cache(port->pool, lcore),
-			.discard = !interface->enabled};
-	plan->tx[plan->n_tx++] = (struct tx_queue){port->id, tx_queue, .owned = rank == tx_queue,
-						   .inbox = port->inboxes[tx_queue]};
-	if (!port->kernel_backed && (rank < port->n_rx_queues || rank == tx_queue))
-		plan->may_nap = false;
+	/* Also once distribution is turned off, for the frames that are still in it. */
+	if (distributes || (port->shares[index] && port->has_distributed)) {
+		plan->rx[plan->n_rx] = queue;
+		plan->rx[plan->n_rx++].ring = port->shares[index];
+	}
+	if (rank < port->n_rx_queues) {
+		queue.has_interrupt = port->has_interrupts;
+		queue.cache = rte_mempool_default_cache(port->pool, index + 1);
+		queue.shares = distributes ? port->shares : NULL;
+		queue.n_measured_buckets = interface->is_measured ? port->n_buckets : 0;
+		queue.discard = !interface->enabled;
+		queue.needs_intake = queue.shares || queue.n_measured_buckets || queue.discard;
+		plan->rx[plan->n_rx++] = queue;
+		plan->has_interrupts |= queue.has_interrupt;
+		if (!port->kernel_backed && crew->may_nap)
+			plan->nap_nanoseconds = DEVICE_NAP;
+	}
+	plan->tx[plan->n_tx++] = (struct tx_queue){
+		port->id, tx_queue, crew->workers[crew_worker_of(crew, port, tx_queue)],
+		port->inboxes[tx_queue]};
+}
+
+static void watch_interrupts(const struct worker *worker, bool watch)
+{
+	for (unsigned i = 0; i < worker->plan->n_rx; i++)
+		idle_watch(&worker->idle, &worker->plan->rx[i], watch);
 }
 
 void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rcu *rcu)
@@ -66,17 +96,30 @@ void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rc
 	for (unsigned i = 0; i < crew->count; i++) {
 		struct worker *worker = crew->workers[i];
 		struct worker_plan *plan = &crew->plans[i][worker->plan == &crew->plans[i][0]];
-		*plan = (struct worker_plan){.may_nap = true};
+		*plan = (struct worker_plan){.n_workers = crew->count,
+					     .workers = crew->workers,
+					     .nap_nanoseconds = crew->may_nap ? KERNEL_NAP : 0};
 		for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++) {
 			const struct interface *interface = interfaces->by_port[id];
-			if (interface)
-				add_port(plan, interface, i + 1,
-					 (i + crew->count - interface->port->first_worker) %
-						 crew->count);
+			if (!interface)
+				continue;
+			interface->port->has_distributed |= interface->tuning.distribute;
+			add_port(crew, i, plan, interface);
 		}
+		watch_interrupts(worker, false);
 		publish(&worker->plan, plan);
+		watch_interrupts(worker, true);
 	}
 	rcu_synchronize(rcu);
+}
+
+void crew_bucket_loads(const struct crew *crew, uint64_t loads[RSS_MAX_BUCKETS])
+{
+	for (unsigned bucket = 0; bucket < RSS_MAX_BUCKETS; bucket++) {
+		loads[bucket] = 0;
+		for (unsigned i = 0; i < crew->count; i++)
+			loads[bucket] += load_whole(&crew->workers[i]->bucket_loads[bucket]);
+	}
 }
 
 bool crew_take_neighbor_use(struct crew *crew, uint32_t neighbor)

@@ -9,13 +9,14 @@
 struct crew {
 	unsigned count;
 	enum simd simd; /* the build of the stages that they run */
-	bool is_running;
+	bool may_nap, is_running;
 	struct worker *workers[MAX_WORKERS];
 	/* A worker reads one of its two while the other is rewritten. */
 	struct worker_plan (*plans)[2];
 };
 
-bool crew_init(struct crew *crew, const struct layout *layout, struct plane *plane, enum simd simd);
+bool crew_init(struct crew *crew, const struct layout *layout, struct plane *plane,
+	       const struct settings *settings);
 void crew_destroy(struct crew *crew);
 
 /* Worker i runs on lcore i + 1. */
@@ -24,6 +25,16 @@ void crew_stop(struct crew *crew);
 
 /* Deals out the queues of the interfaces' ports. When it returns, no worker uses any other. */
 void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rcu *rcu);
+
+/* The worker that polls a port's receive queue. */
+static inline unsigned crew_worker_of(const struct crew *crew, const struct port *port,
+				      unsigned queue)
+{
+	return (port->first_worker + queue) % crew->count;
+}
+
+/* The frames that each RSS bucket of the measured interfaces has had, ever. */
+void crew_bucket_loads(const struct crew *crew, uint64_t loads[RSS_MAX_BUCKETS]);
 
 /* Whether a worker has sent to a connected host since this was last asked. */
 bool crew_take_neighbor_use(struct crew *crew, uint32_t neighbor);

@@ -10,10 +10,15 @@ struct interface {
 	uint32_t index;
 	char name[INTERFACE_NAME_SIZE];
 	char *device;
-	struct port *port; /* NULL if the device did not start */
+	struct port *port;   /* NULL if the device did not start */
+	struct mac_addr mac; /* zero: the device's own */
+	struct port_tuning tuning;
 	uint16_t mtu;
 	bool enabled;
-	bool is_up; /* enabled, and the port has a link */
+	bool is_up;	  /* enabled, and the port has a link */
+	bool is_measured; /* workers count the frames of each RSS bucket */
+	uint64_t next_poll;
+	uint32_t last_failure; /* a hash of why its device did not start, to log that once */
 	ARRAY(struct ip_prefix) addresses;
 	const struct adjacency *connected; /* for the networks on it */
 };

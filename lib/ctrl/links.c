@@ -7,67 +7,11 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "ctrl/link_state.h"
 #include "ctrl/resolver.h"
 #include "ctrl/slow/arp.h"
-
-#define LINK_POLL_INTERVAL (5 * MILLISECOND)
-
-enum neighbor_fate { KEEP_ALL, KEEP_STATIC, KEEP_NONE };
-
-static void revisit_neighbors(struct router *router, const struct interface *interface,
-			      enum neighbor_fate fate)
-{
-	keyset_foreach(id, &router->neighbors.entries) {
-		struct neighbor *neighbor = neighbors_at(&router->neighbors, id);
-		if (neighbor->interface != interface->index)
-			continue;
-		if (fate == KEEP_ALL || (fate == KEEP_STATIC && neighbor->state == NEIGHBOR_STATIC))
-			resolver_publish(router, neighbor);
-		else
-			neighbor_forget(&router->neighbors, neighbor);
-	}
-}
-
-static void go_down(struct router *router, struct interface *interface, enum neighbor_fate fate)
-{
-	interface->is_up = false;
-	resolver_refresh(router);
-	revisit_neighbors(router, interface, fate);
-}
-
-void links_follow(struct router *router, struct interface *interface)
-{
-	bool is_up = interface->enabled && port_link_is_up(interface->port);
-
-	if (is_up == interface->is_up)
-		return;
-	if (router->crew.is_running)
-		log_info("interface %s is %s", interface->name, is_up ? "up" : "down");
-	if (!is_up) {
-		go_down(router, interface, KEEP_STATIC);
-		return;
-	}
-	interface->is_up = true;
-	revisit_neighbors(router, interface, KEEP_ALL);
-	resolver_refresh(router);
-	array_foreach(address, &interface->addresses)
-		arp_announce(router, interface, &address->addr);
-}
-
-static void follow_links(struct router *router)
-{
-	for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++)
-		if (router->interfaces.by_port[id])
-			links_follow(router, router->interfaces.by_port[id]);
-}
-
-void links_poll(struct router *router)
-{
-	if (router->now < router->next_link_poll)
-		return;
-	router->next_link_poll = router->now + LINK_POLL_INTERVAL;
-	follow_links(router);
-}
+#include "port/port_link.h"
+#include "port/port_rss.h"
 
 static void release_fields(struct router *router, struct interface *interface)
 {
@@ -98,12 +42,9 @@ static void detach_ports(const struct links_change *change, struct router *route
 		const struct staged_interface *staged = find_staged(change, interface);
 		if (staged && staged->next.port == interface->port)
 			continue;
-		go_down(router, interface, KEEP_NONE);
-		if (interface->port) {
-			left[interface->port->id] = interface->port;
-			interfaces->by_port[interface->port->id] = NULL;
-			interface->port = NULL;
-		}
+		struct port *port = link_detach(router, interface, KEEP_NONE);
+		if (port)
+			left[port->id] = port;
 		if (!staged) {
 			release_fields(router, interface);
 			keyset_remove(&interfaces->by_name, index);
@@ -112,11 +53,11 @@ static void detach_ports(const struct links_change *change, struct router *route
 	rcu_synchronize(&router->plane.rcu);
 }
 
-static void adopt(struct router *router, struct interface next, const struct mac_addr *mac)
+static void adopt(struct router *router, struct interface next)
 {
 	struct interface *interface = interfaces_at(&router->interfaces, next.index),
 			 old = *interface;
-	struct mac_addr old_mac = next.port ? next.port->mac : *mac;
+	struct mac_addr old_mac = next.port ? next.port->mac : next.mac;
 
 	if (old.connected) { /* next hops point to it, and the new one is no different */
 		free((void *)next.connected);
@@ -124,15 +65,18 @@ static void adopt(struct router *router, struct interface next, const struct mac
 		old.connected = NULL;
 	}
 	next.is_up = old.is_up;
+	next.is_measured = old.is_measured;
 	*interface = next;
 	if (next.port) {
 		router->interfaces.by_port[next.port->id] = interface;
-		port_set_mac(next.port, mac);
+		port_set_mac(next.port, &next.mac);
+		port_set_buckets(next.port, &next.tuning);
+		port_set_enabled(next.port, next.enabled);
 	}
 	if (next.port && next.is_up) {
 		bool has_new_mac = !mac_addr_equal(&old_mac, &next.port->mac);
 		if (has_new_mac || old.mtu != next.mtu)
-			revisit_neighbors(router, interface, KEEP_ALL);
+			link_revisit_neighbors(router, interface, KEEP_ALL);
 		array_foreach(address, &next.addresses)
 			if (has_new_mac || !interface_has_address(&old, &address->addr))
 				arp_announce(router, interface, &address->addr);
@@ -144,7 +88,7 @@ static void close_ports(struct router *router, struct port *left[RTE_MAX_ETHPORT
 {
 	for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++)
 		if (left[id] && !router->interfaces.by_port[id])
-			router->counters.dropped[DROP_INTERFACE_DOWN] += port_close(left[id]);
+			link_close_port(router, left[id]);
 }
 
 static void set_static_neighbors(struct router *router, const struct settings *settings)
@@ -170,17 +114,29 @@ static void set_static_neighbors(struct router *router, const struct settings *s
 	}
 }
 
+static void follow_links(struct router *router)
+{
+	for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++) {
+		struct interface *interface = router->interfaces.by_port[id];
+		if (interface && interface->tuning.speed != interface->port->speed)
+			link_restart(router, interface);
+		else if (interface)
+			link_follow(router, interface);
+	}
+}
+
 void links_commit(struct links_change *change, struct router *router)
 {
 	struct port *left[RTE_MAX_ETHPORTS] = {0};
 
 	detach_ports(change, router, left);
 	for (unsigned i = 0; i < change->n_staged; i++)
-		adopt(router, change->staged[i].next, &change->settings->interfaces.items[i].mac);
+		adopt(router, change->staged[i].next);
 	crew_deal(&router->crew, &router->interfaces, &router->plane.rcu);
 	close_ports(router, left);
 	set_static_neighbors(router, change->settings);
 	follow_links(router);
+	router->has_prepared_links = false;
 	while (!rib_update_apply(&change->update, &(struct slice){.deadline = NO_DEADLINE}))
 		rcu_drain(&router->plane.rcu); /* out of memory, of which this frees some */
 	rib_update_end(&change->update);
@@ -193,8 +149,10 @@ void links_close(struct router *router)
 {
 	struct port *left[RTE_MAX_ETHPORTS] = {0};
 
-	if (router->interfaces.by_name.count)
-		detach_ports(&(struct links_change){0}, router, left);
+	if (!router->interfaces.by_name.count)
+		return;
+	detach_ports(&(struct links_change){0}, router, left);
+	crew_deal(&router->crew, &router->interfaces, &router->plane.rcu);
 	close_ports(router, left);
 	keyset_clear(&router->interfaces.by_name);
 }

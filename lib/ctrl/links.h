@@ -1,6 +1,6 @@
 /*
  * Brings ports, interfaces, addresses and static neighbors in line with settings, at the start and
- * under traffic alike, and follows the links' state.
+ * under traffic alike.
  */
 #pragma once
 
@@ -16,6 +16,7 @@ struct links_change {
 		struct interface next;
 		bool is_new, has_new_port;
 		uint16_t old_device_mtu;
+		enum pause old_pause;
 	} staged[MAX_PORTS];
 	unsigned n_staged;
 };
@@ -30,12 +31,6 @@ bool links_prepare(struct links_change *change, struct router *router,
 /* One of these must follow a successful links_prepare. router_settle completes a commit. */
 void links_commit(struct links_change *change, struct router *router);
 void links_abort(struct links_change *change, struct router *router);
-
-/* Looks at the link of an interface that has a port, and acts on a change. */
-void links_follow(struct router *router, struct interface *interface);
-
-/* Follows all links, if that is due. */
-void links_poll(struct router *router);
 
 /* Removes every interface. The workers must have stopped. */
 void links_close(struct router *router);

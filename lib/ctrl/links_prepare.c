@@ -3,7 +3,9 @@
 
 #include "base/log.h"
 #include "ctrl/connected.h"
+#include "ctrl/link_state.h"
 #include "ctrl/links.h"
+#include "port/port_link.h"
 
 static bool is_same_device(const char *a, const char *b)
 {
@@ -23,14 +25,14 @@ static const struct interface *find_by_device(const struct router *router, const
 }
 
 /* The worker after the last one to get a receive queue, so that small ports spread over all. */
-static unsigned next_worker(const struct links_change *change, const struct router *router)
+static unsigned next_worker(const struct links_change *change)
 {
 	unsigned n_queues = 0;
 
 	for (unsigned i = 0; i < change->n_staged; i++)
 		if (change->staged[i].next.port)
 			n_queues += change->staged[i].next.port->n_rx_queues;
-	return n_queues % router->crew.count;
+	return n_queues;
 }
 
 static bool stage_port(struct links_change *change, struct router *router,
@@ -38,9 +40,7 @@ static bool stage_port(struct links_change *change, struct router *router,
 		       struct error *error)
 {
 	const struct interface *holder = find_by_device(router, wanted->device);
-	struct port_wishes wishes = {.n_workers = router->crew.count,
-				     .mtu = wanted->mtu,
-				     .hash_ports = router->plane.flow_hash == FLOW_HASH_L4};
+	uint32_t speed_flag;
 
 	if (holder && holder->port) {
 		if (strcmp(holder->device, wanted->device) != 0)
@@ -50,18 +50,16 @@ static bool stage_port(struct links_change *change, struct router *router,
 					  holder->name);
 		staged->next.port = holder->port;
 		staged->old_device_mtu = holder->port->mtu;
-		return port_set_mtu(holder->port, wanted->mtu, &router->pools, error);
+		staged->old_pause = holder->port->pause;
+		return port_check_speed(holder->port, wanted->tuning.speed, &speed_flag, error) &&
+		       port_set_mtu(holder->port, wanted->mtu, &router->pools, error) &&
+		       port_set_pause(holder->port, wanted->tuning.pause, error);
 	}
-	unsigned first_worker = next_worker(change, router);
-	staged->next.port = port_open(wanted->device, &wanted->mac, wishes, &router->pools, error);
-	if (!staged->next.port)
-		return false;
-	staged->next.port->first_worker = first_worker;
-	struct counters counters = router_counters(router);
-	staged->next.port->received_before = counters.received[staged->next.port->id];
-	staged->next.port->sent_before = counters.sent[staged->next.port->id];
-	staged->has_new_port = true;
-	return true;
+	staged->next.port = link_open_port(router, &staged->next, next_worker(change), error);
+	staged->has_new_port = staged->next.port != NULL;
+	if (!staged->has_new_port)
+		staged->next.last_failure = link_failure_hash(error);
+	return staged->has_new_port;
 }
 
 /* A new interface takes its name now, as one that is down and has nothing. */
@@ -72,6 +70,8 @@ static bool stage_interface(struct staged_interface *staged, struct router *rout
 	struct adjacency *connected = aligned_alloc(sizeof(*connected), sizeof(*connected));
 
 	*next = (struct interface){.device = strdup(wanted->device),
+				   .mac = wanted->mac,
+				   .tuning = wanted->tuning,
 				   .mtu = wanted->mtu,
 				   .enabled = wanted->enabled,
 				   .connected = connected};
@@ -113,6 +113,8 @@ static bool stage_all(struct links_change *change, struct router *router, bool s
 			any_started = true;
 			continue;
 		}
+		if (error->kind != ERROR_EXHAUSTED)
+			error->kind = ERROR_CONFLICT;
 		error_prepend(error,
 			      "%s%sinterface %s: device %s: ", wanted->place ? wanted->place : "",
 			      wanted->place ? ": " : "", wanted->name, wanted->device);
@@ -139,6 +141,7 @@ bool links_prepare(struct links_change *change, struct router *router,
 		   const struct settings *settings, bool starting, struct error *error)
 {
 	*change = (struct links_change){.settings = settings};
+	router->has_prepared_links = true;
 	if (plan_routes(change, router, error) && stage_all(change, router, starting, error))
 		return true;
 	links_abort(change, router);
@@ -151,11 +154,13 @@ void links_abort(struct links_change *change, struct router *router)
 
 	while (change->n_staged) {
 		struct staged_interface *staged = &change->staged[--change->n_staged];
-		if (staged->has_new_port)
+		if (staged->has_new_port) {
 			port_close(staged->next.port);
-		else if (staged->next.port)
+		} else if (staged->next.port) {
 			port_set_mtu(staged->next.port, staged->old_device_mtu, &router->pools,
 				     &ignored);
+			port_set_pause(staged->next.port, staged->old_pause, &ignored);
+		}
 		if (staged->is_new)
 			keyset_remove(&router->interfaces.by_name, staged->next.index);
 		free(staged->next.device);
@@ -165,4 +170,5 @@ void links_abort(struct links_change *change, struct router *router)
 	if (change->has_update)
 		rib_update_end(&change->update);
 	route_batch_free(change->connected);
+	router->has_prepared_links = false;
 }

@@ -3,23 +3,18 @@
 #include <sched.h>
 #include <sys/param.h>
 
+#include "ctrl/cores.h"
 #include "ctrl/neighbor.h"
 #include "forward/worker.h"
 #include "port/eal.h"
 #include "port/pci.h"
 #include "port/port.h"
-#include "port/sysfs.h"
 
-#define CPU "/sys/devices/system/cpu/cpu%d"
 #define OTHER_MEMORY ((size_t)32 << 20) /* rings, workers, drivers and the host table */
 
-enum {
-	SPARE_PORTS = 2,	  /* that can be added without a restart */
-	MOST_CHOSEN_WORKERS = 16, /* as many as ixgbe's RSS reaches */
-};
+enum { SPARE_PORTS = 2 }; /* that can be added without a restart */
 
-/* A bit for each NUMA node that has one of the NICs. */
-static uint64_t nic_nodes(const struct settings *settings)
+uint64_t machine_nic_nodes(const struct settings *settings)
 {
 	uint64_t nodes = 0;
 
@@ -31,7 +26,7 @@ static uint64_t nic_nodes(const struct settings *settings)
 	return nodes;
 }
 
-static bool has_nic(const struct settings *settings)
+bool machine_has_nic(const struct settings *settings)
 {
 	array_foreach(interface, &settings->interfaces)
 		if (pci_is_address(interface->device))
@@ -39,75 +34,24 @@ static bool has_nic(const struct settings *settings)
 	return false;
 }
 
-static bool is_on_nodes(int core, uint64_t nodes)
-{
-	for (int node = 0; node < 64; node++)
-		if (nodes >> node & 1 && sysfs_exists(CPU "/node%d", core, node))
-			return true;
-	return nodes == 0;
-}
-
-/* The first of the hardware threads that share a physical core with this one. */
-static int physical_core(int core)
-{
-	return sysfs_number(core, CPU "/topology/thread_siblings_list", core) % CPU_SETSIZE;
-}
-
-static void choose_workers(struct layout *layout, const cpu_set_t *allowed, uint64_t nodes,
-			   unsigned most)
-{
-	cpu_set_t taken;
-
-	CPU_ZERO(&taken);
-	CPU_SET(physical_core(layout->control_core), &taken);
-	for (int core = 0; core < CPU_SETSIZE && layout->n_workers < most; core++)
-		if (CPU_ISSET(core, allowed) && is_on_nodes(core, nodes) &&
-		    !CPU_ISSET(physical_core(core), &taken)) {
-			CPU_SET(physical_core(core), &taken);
-			layout->worker_cores[layout->n_workers++] = core;
-		}
-}
-
-/* The first allowed core that is no worker's, or else the first worker's. */
-static int choose_control(const struct layout *layout, cpu_set_t allowed)
-{
-	for (unsigned i = 0; i < layout->n_workers; i++)
-		CPU_CLR(layout->worker_cores[i], &allowed);
-	for (int core = 0; core < CPU_SETSIZE; core++)
-		if (CPU_ISSET(core, &allowed))
-			return core;
-	return layout->worker_cores[0];
-}
-
 static void choose_cores(struct layout *layout, const struct settings *settings)
 {
 	/* Virtual devices are slower than one worker. */
-	unsigned most = has_nic(settings) ? MOST_CHOSEN_WORKERS : 1;
+	unsigned most = machine_has_nic(settings) ? MOST_CHOSEN_WORKERS : 1;
 	cpu_set_t allowed;
 
 	CPU_ZERO(&allowed);
 	sched_getaffinity(0, sizeof(allowed), &allowed);
 	array_foreach(core, &settings->worker_cores)
 		layout->worker_cores[layout->n_workers++] = *core;
-	layout->control_core = settings->control_core == CORE_UNSET
-				       ? choose_control(layout, allowed)
-				       : settings->control_core;
-	if (!layout->n_workers)
-		choose_workers(layout, &allowed, nic_nodes(settings), most);
-	if (!layout->n_workers)
-		choose_workers(layout, &allowed, 0, most);
-	if (!layout->n_workers) {
-		CPU_CLR(layout->control_core, &allowed);
-		layout->worker_cores[0] = layout->control_core;
-		layout->worker_cores[0] = choose_control(layout, allowed);
-		layout->n_workers = 1;
-	}
+	layout->control_core = settings->control_core;
+	cores_choose(layout, allowed, machine_nic_nodes(settings), most);
 }
 
 struct layout machine_plan(const struct settings *settings)
 {
 	struct layout layout = {
-		.n_pools = MAX(__builtin_popcountll(nic_nodes(settings)), 1),
+		.n_pools = MAX(__builtin_popcountll(machine_nic_nodes(settings)), 1),
 		.max_ports = MIN(settings->interfaces.count + SPARE_PORTS, MAX_PORTS),
 	};
 
@@ -123,6 +67,13 @@ struct layout machine_plan(const struct settings *settings)
 	return layout;
 }
 
+struct memory_needs machine_memory(const struct layout *layout, const struct settings *settings)
+{
+	return (struct memory_needs){.nodes = machine_nic_nodes(settings),
+				     .pool = pools_memory(layout->pool_sizes),
+				     .other = fib_heap_needed(settings->fib_ipv4) + OTHER_MEMORY};
+}
+
 bool machine_start(const struct layout *layout, const struct settings *settings,
 		   struct error *error)
 {
@@ -130,8 +81,7 @@ bool machine_start(const struct layout *layout, const struct settings *settings,
 		.control_core = layout->control_core,
 		.worker_cores = layout->worker_cores,
 		.n_workers = layout->n_workers,
-		.memory = layout->n_pools * pools_memory(layout->pool_sizes) +
-			  fib_heap_needed(settings->fib_ipv4) + OTHER_MEMORY,
+		.memory = machine_memory(layout, settings),
 		.extra_arguments = settings->eal.items,
 		.n_extra_arguments = settings->eal.count,
 	};

@@ -10,8 +10,12 @@ ctrl_dep = declare_dependency(
     'ctrl',
     files(
       'connected.c',
+      'cores.c',
       'crew.c',
+      'doctor/doctor.c',
+      'doctor/placement.c',
       'interface.c',
+      'link_state.c',
       'links.c',
       'links_prepare.c',
       'machine.c',

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ctrl/link_state.h"
 #include "ctrl/links.h"
 #include "ctrl/resolver.h"
 #include "ctrl/slow/slow_path.h"
@@ -14,10 +15,17 @@ static bool init_parts(struct router *router, const struct settings *settings, s
 	    !(plane->nhops = nhop_create(&plane->rcu, resolver_as_owner(router))) ||
 	    !hosts_init(&plane->hosts, &plane->rcu) ||
 	    !rib_init(&router->rib, &plane->fib, plane->nhops) ||
-	    !crew_init(&router->crew, &router->layout, plane, settings->simd))
+	    !crew_init(&router->crew, &router->layout, plane, settings))
 		return error_no_memory(error);
 	return fib_init(&plane->fib, settings->fib_ipv4, &plane->rcu,
 			trie_as_fib_source(&router->rib.trie), error);
+}
+
+void router_seed(struct router *router, uint64_t secret)
+{
+	router->plane.flow_seed = hash_mix(secret, 0);
+	for (size_t i = 0; !router->has_rss_key && i < sizeof(router->rss_key.bytes); i++)
+		router->rss_key.bytes[i] = hash_mix(hash_mix(secret, i + 1), secret) >> 56;
 }
 
 struct router *router_create(const struct layout *layout, const struct settings *settings,
@@ -34,7 +42,9 @@ struct router *router_create(const struct layout *layout, const struct settings 
 	router->now = now;
 	router->pools = (struct pools){.sizes = layout->pool_sizes, .single = layout->n_pools == 1};
 	router->plane.flow_hash = settings->flow_hash;
-	arc4random_buf(&router->plane.flow_seed, sizeof(router->plane.flow_seed));
+	router->has_rss_key = settings->has_rss_key;
+	router->rss_key = settings->rss_key;
+	router_seed(router, (uint64_t)arc4random() << 32 | arc4random());
 	interfaces_init(&router->interfaces);
 	neighbors_init(&router->neighbors, slow_path_neighbor_hooks(router), NEIGHBOR_LIMIT, now);
 	if (init_parts(router, settings, error))
@@ -63,7 +73,7 @@ void router_destroy(struct router *router)
 bool router_poll(struct router *router, uint64_t now)
 {
 	router->now = now;
-	links_poll(router);
+	link_state_poll(router);
 	bool is_busy = slow_path_serve(router);
 	neighbors_poll(&router->neighbors, now);
 	nhop_rebalance(router->plane.nhops);

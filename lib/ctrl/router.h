@@ -28,7 +28,10 @@ struct router {
 	struct layout layout;
 	struct pools pools;
 	struct counters counters; /* the control thread's own */
-	uint64_t now, next_link_poll, next_conflict_report;
+	uint64_t now, next_conflict_report;
+	struct rss_key rss_key;
+	bool has_rss_key;	 /* from the config */
+	bool has_prepared_links; /* between links_prepare and its commit or abort */
 	uint32_t static_mark;
 	uint16_t next_packet_id;
 };
@@ -37,6 +40,9 @@ struct router {
 struct router *router_create(const struct layout *layout, const struct settings *settings,
 			     uint64_t now, struct error *error);
 void router_destroy(struct router *router);
+
+/* Derives the RSS key and the flow seed from `secret` instead of at random. Before any port. */
+void router_seed(struct router *router, uint64_t secret);
 
 /* Serves exceptions, timers and links, briefly. Call it every millisecond; true asks for sooner. */
 bool router_poll(struct router *router, uint64_t now);

@@ -5,6 +5,7 @@
 #include "fib/fib_kind.h"
 #include "forward/options.h"
 #include "nhop/nexthop.h"
+#include "port/port_tuning.h"
 
 enum {
 	CORE_UNSET = -1,
@@ -21,6 +22,7 @@ struct interface_settings {
 	struct mac_addr mac; /* zero: the device's own */
 	uint16_t mtu;
 	bool enabled;
+	struct port_tuning tuning;
 	ARRAY(struct ip_prefix) addresses;
 	char *place; /* "hopd.yaml:12" for messages about the device, or NULL */
 };
@@ -46,6 +48,9 @@ struct settings {
 	enum fib_kind fib_ipv4;
 	enum simd simd;
 	enum flow_hash flow_hash;
+	bool always_poll;
+	bool has_rss_key; /* otherwise it is random */
+	struct rss_key rss_key;
 	struct api_settings api;
 	char *state_dir;
 	ARRAY(struct interface_settings) interfaces;

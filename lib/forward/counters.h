@@ -42,6 +42,7 @@
 	X(POLICED_OPTIONS, "policed_options", "with IP options, over the rate")                    \
 	X(POLICED_FRAGMENTATION, "policed_fragmentation", "to be fragmented, over the rate")       \
 	X(CONTROL_QUEUE_FULL, "control_queue_full", "the control thread is behind")                \
+	X(WORKER_QUEUE_FULL, "worker_queue_full", "the worker that it was dealt to is behind")     \
 	X(INTERFACE_DOWN, "interface_down", "its interface is down or gone")                       \
 	X(TX_QUEUE_FULL, "tx_queue_full", "the port could not take it")                            \
 	X(NO_BUFFER, "no_buffer", "no packet buffer was free")

@@ -25,7 +25,16 @@ endforeach
 forward_dep = declare_dependency(
   link_with: static_library(
     'forward',
-    files('counters.c', 'exception.c', 'policer.c', 'verdict.c', 'worker.c'),
+    files(
+      'counters.c',
+      'exception.c',
+      'idle.c',
+      'intake.c',
+      'policer.c',
+      'spread_hash.c',
+      'verdict.c',
+      'worker.c',
+    ),
     link_whole: pipelines,
     dependencies: forward_deps,
   ),

@@ -4,6 +4,7 @@
  * LANES packets to a vector.
  */
 #include "forward/exception.h"
+#include "forward/intake.h"
 #include "forward/stages/check_ipv4.h"
 #include "forward/stages/connected.h"
 #include "forward/stages/multipath.h"
@@ -37,6 +38,8 @@ unsigned PIPELINE(struct worker *worker, const struct worker_plan *plan)
 		if (!receive(worker, queue))
 			continue;
 		n_frames += worker->burst.count;
+		if (unlikely(queue->needs_intake) && !intake(worker, plan, queue))
+			continue;
 		forward_burst(worker, queue);
 		transmit(worker, plan);
 	}

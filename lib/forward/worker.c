@@ -1,12 +1,11 @@
 #include "forward/worker.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include <rte_cycles.h>
 #include <rte_malloc.h>
 
-enum { IDLE_ROUNDS_BEFORE_NAP = 4096, NAP_MICROSECONDS = 500 };
+#include "forward/idle.h"
 
 static pipeline_fn *const pipelines[SIMD_KINDS] = {
 	[SIMD_BASELINE] = pipeline_baseline,
@@ -16,7 +15,7 @@ static pipeline_fn *const pipelines[SIMD_KINDS] = {
 #endif
 };
 
-static const struct worker_plan empty_plan = {.may_nap = true};
+static const struct worker_plan empty_plan = {.nap_nanoseconds = MILLISECOND};
 
 enum simd worker_choose_simd(enum simd simd)
 {
@@ -42,7 +41,7 @@ struct worker *worker_create(unsigned index, int node, struct plane *plane, enum
 	worker->plane = plane;
 	worker->pipeline = pipelines[worker_choose_simd(simd)];
 	policer_init(&worker->policer, rte_get_tsc_hz());
-	if (worker->exceptions && worker->neighbor_used)
+	if (idle_init(&worker->idle) && worker->exceptions && worker->neighbor_used)
 		return worker;
 	worker_destroy(worker);
 	return NULL;
@@ -55,6 +54,7 @@ void worker_destroy(struct worker *worker)
 	while (worker->exceptions && rte_ring_dequeue(worker->exceptions, &packet) == 0)
 		rte_pktmbuf_free(packet);
 	rte_ring_free(worker->exceptions);
+	idle_destroy(&worker->idle);
 	free(worker->neighbor_used);
 	rte_free(worker);
 }
@@ -63,21 +63,16 @@ int worker_run(void *argument)
 {
 	struct worker *worker = argument;
 	struct rcu *rcu = &worker->plane->rcu;
-	unsigned idle_rounds = 0;
 
 	rcu_reader_online(rcu, worker->index);
 	while (!load_whole(&worker->stop)) {
 		const struct worker_plan *plan = observe(&worker->plan);
-		if (worker->pipeline(worker, plan) > 0 || !plan->may_nap) {
-			idle_rounds = 0;
-		} else if (idle_rounds < IDLE_ROUNDS_BEFORE_NAP) {
-			idle_rounds++;
-		} else {
-			rcu_reader_offline(rcu, worker->index);
-			usleep(NAP_MICROSECONDS);
-			rcu_reader_online(rcu, worker->index);
-		}
+		if (worker->pipeline(worker, plan) == 0)
+			idle_rest(&worker->idle, plan);
+		else if (unlikely(worker->idle.since))
+			idle_end(&worker->idle, plan);
 		rcu_reader_quiescent(rcu, worker->index);
+		counter_add(&worker->rounds, 1);
 	}
 	rcu_reader_offline(rcu, worker->index);
 	return 0;

@@ -11,28 +11,44 @@
 enum {
 	BURST = 256,
 	MAX_LANES = 16,
+	WORKER_BUCKETS = 512,
 	WORKER_NEIGHBORS = 1 << 20,
 };
 
 struct rx_queue {
 	uint16_t port, queue;
 	struct mac_addr mac;
+	bool has_interrupt;
+	bool needs_intake;     /* for any of the last three */
+	struct rte_ring *ring; /* instead of a queue: frames that were dealt to this worker */
 	const struct rte_mempool_cache *cache; /* the worker's, of the queue's pool */
-	bool discard;			       /* its interface is disabled */
+	struct rte_ring *const *shares; /* deal its frames out to these, one for each worker */
+	uint16_t n_measured_buckets;	/* count its frames in `bucket_loads` */
+	bool discard;			/* its interface is disabled */
 };
 
 struct tx_queue {
 	uint16_t port, queue;
-	bool owned; /* otherwise frames go to the owner, through the inbox */
+	struct worker *owner; /* any other worker's frames go through the inbox */
 	struct rte_ring *inbox;
 };
 
 /* A worker's queues. The control thread replaces the whole plan, under RCU. */
 struct worker_plan {
-	bool may_nap;
-	unsigned n_rx, n_tx;
-	struct rx_queue rx[RTE_MAX_ETHPORTS];
+	unsigned n_rx, n_tx, n_workers;
+	uint32_t nap_nanoseconds; /* 0: never */
+	bool has_interrupts;
+	struct worker *const *workers;
+	struct rx_queue rx[2 * RTE_MAX_ETHPORTS];
 	struct tx_queue tx[RTE_MAX_ETHPORTS];
+};
+
+/* See idle.h. Other workers read `is_napping`, so forwarding writes nothing here. */
+struct idle {
+	_Alignas(RTE_CACHE_LINE_SIZE) bool is_napping;
+	int wake, interrupts;			      /* an eventfd and an epoll set */
+	_Alignas(RTE_CACHE_LINE_SIZE) uint64_t since; /* in TSC ticks; 0 while it is busy */
+	const struct worker_plan *armed_for;	      /* whose interrupts are enabled */
 };
 
 /* Stands for the size of a packet that is not plain IPv4: it fits no MTU. */
@@ -68,6 +84,9 @@ struct worker {
 	struct burst burst;
 	struct counters counters;
 	struct policer policer;
+	uint64_t rounds; /* of its loop, busy or idle: a sign of life */
+	uint64_t bucket_loads[WORKER_BUCKETS];
+	struct idle idle;
 
 	/* Set by the control thread. */
 	_Alignas(RTE_CACHE_LINE_SIZE) const struct worker_plan *plan;

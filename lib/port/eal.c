@@ -3,17 +3,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include <rte_eal.h>
 #include <rte_errno.h>
 
-#include "base/array.h"
 #include "port/dpdk_log.h"
-#include "port/sysfs.h"
 
 #define MEGABYTE ((size_t)1 << 20)
-#define HUGEPAGES "/sys/kernel/mm/hugepages/hugepages-%zukB/"
 
 enum {
 	MOST_OWN_ARGUMENTS = 16,
@@ -21,19 +17,7 @@ enum {
 	GROWTH_MEGABYTES = 384,
 };
 
-static size_t memory_needed;
-
-static size_t free_hugepage_memory(void)
-{
-	static const size_t kilobytes[] = {2048, 32768, 524288, 1048576};
-	size_t bytes = 0;
-
-	for (size_t i = 0; i < COUNT_OF(kilobytes); i++)
-		bytes += kilobytes[i] * 1024 *
-			 (sysfs_number(0, HUGEPAGES "free_hugepages", kilobytes[i]) -
-			  sysfs_number(0, HUGEPAGES "resv_hugepages", kilobytes[i]));
-	return bytes;
-}
+static struct finding hugepages, lock_limit; /* as they were when the runtime started */
 
 static bool has_extra(const struct eal_needs *needs, const char *option)
 {
@@ -80,13 +64,15 @@ bool eal_start(const struct eal_needs *needs, struct error *error)
 	/* An allow list with no real device on it: ports are probed later, one by one. */
 	if (!has_extra(needs, "--no-pci"))
 		argv[argc++] = "--allow=ffff:ff:1f.7";
-	memory_needed = needs->memory;
-	if (free_hugepage_memory() >= needs->memory && !has_extra(needs, "--no-huge")) {
+	hugepages = memory_examine_hugepages(&needs->memory, 0);
+	lock_limit = memory_examine_lock_limit(&needs->memory);
+	if (hugepages.severity != SEVERITY_FAULT && !has_extra(needs, "--no-huge")) {
 		argv[argc++] = "--in-memory";
 		if (needs->physical_addresses)
 			argv[argc++] = "--iova-mode=pa";
 	} else {
-		sprintf(megabytes, "-m%zu", needs->memory / MEGABYTE + GROWTH_MEGABYTES);
+		sprintf(megabytes, "-m%zu",
+			memory_total(&needs->memory) / MEGABYTE + GROWTH_MEGABYTES);
 		argv[argc++] = "--no-huge";
 		argv[argc++] = "--no-shconf";
 		argv[argc++] = "--iova-mode=va";
@@ -113,11 +99,13 @@ void eal_stop(void)
 
 bool eal_check_hugepages(struct error *error)
 {
-	size_t pages = howmany(memory_needed, 2 * MEGABYTE);
-
-	return rte_eal_has_hugepages() ||
-	       error_fail(error, ERROR_EXHAUSTED,
-			  "a NIC needs %zu MB of free hugepages; run: sysctl vm.nr_hugepages=%zu, "
-			  "and start hopd again",
-			  2 * pages, pages + sysfs_number(0, "/proc/sys/vm/nr_hugepages"));
+	if (!finding_passes(hugepages, ERROR_EXHAUSTED, error)) {
+		error_append(error, "; then restart hopd");
+		return false;
+	}
+	if (!rte_eal_has_hugepages())
+		return error_fail(
+			error, ERROR_CONFLICT,
+			"a NIC needs hugepages; take --no-huge out of \"eal\" in the config");
+	return finding_passes(lock_limit, ERROR_EXHAUSTED, error);
 }

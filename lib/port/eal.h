@@ -3,13 +3,13 @@
 
 #include <stddef.h>
 
-#include "base/error.h"
+#include "port/memory.h"
 
 struct eal_needs {
 	int control_core;	 /* the calling thread moves there, as lcore 0 */
 	const int *worker_cores; /* worker i is lcore i + 1 */
 	size_t n_workers;
-	size_t memory;
+	struct memory_needs memory;
 	bool physical_addresses;
 	char *const *extra_arguments;
 	size_t n_extra_arguments;
@@ -19,5 +19,5 @@ struct eal_needs {
 bool eal_start(const struct eal_needs *needs, struct error *error);
 void eal_stop(void);
 
-/* Refuses, with the command that mends it, if the runtime has no hugepages. */
+/* Refuses, with the command that mends it, if the runtime has no hugepages that a NIC can use. */
 bool eal_check_hugepages(struct error *error);

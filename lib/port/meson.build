@@ -1,8 +1,22 @@
+port_needs = [base_dep, dpdk, cc.find_library('m')]
+
 port_dep = declare_dependency(
   link_with: static_library(
     'port',
-    files('dpdk_log.c', 'eal.c', 'pci.c', 'pools.c', 'port.c', 'port_setup.c', 'sysfs.c'),
-    dependencies: [base_dep, dpdk],
+    files(
+      'dpdk_log.c',
+      'eal.c', 'finding.c', 'memory.c',
+      'hotplug.c',
+      'optic.c',
+      'pci.c', 'pci_failure.c',
+      'pools.c',
+      'port.c',
+      'port_link.c',
+      'port_rss.c',
+      'port_setup.c',
+      'sysfs.c',
+    ),
+    dependencies: port_needs,
   ),
-  dependencies: [base_dep, dpdk],
+  dependencies: port_needs,
 )

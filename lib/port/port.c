@@ -7,11 +7,16 @@
 
 #include "port/dpdk_log.h"
 #include "port/eal.h"
+#include "port/hotplug.h"
 #include "port/pci.h"
+#include "port/port_link.h"
+#include "port/port_rss.h"
 
 unsigned port_buffers_needed(unsigned n_workers)
 {
-	return n_workers * 2 * PORT_RING_SIZE + PORT_INBOX_SIZE;
+	unsigned n_rings = 1 + (n_workers > 1 ? n_workers : 0);
+
+	return n_workers * (PORT_RX_RING_SIZE + PORT_TX_RING_SIZE) + n_rings * PORT_INBOX_SIZE;
 }
 
 static bool succeeded(int result, const char *step, struct error *error)
@@ -50,28 +55,43 @@ static bool check_mtu(uint16_t mtu, const struct pools *pools, struct error *err
 			  pools_mtu(pools));
 }
 
-static bool make_inboxes(struct port *port, struct error *error)
+static bool make_rings(const struct port *port, struct rte_ring **rings, unsigned count,
+		       const char *kind, struct error *error)
 {
-	for (uint16_t queue = 0; queue < port->n_tx_queues; queue++) {
+	for (unsigned i = 0; i < count; i++) {
 		char name[RTE_RING_NAMESIZE];
-		snprintf(name, sizeof(name), "inbox_%u_%u", port->id, queue);
-		port->inboxes[queue] =
-			rte_ring_create(name, PORT_INBOX_SIZE, SOCKET_ID_ANY, RING_F_SC_DEQ);
-		if (!port->inboxes[queue])
+		snprintf(name, sizeof(name), "%s_%u_%u", kind, port->id, i);
+		rings[i] = rte_ring_create(name, PORT_INBOX_SIZE, SOCKET_ID_ANY, RING_F_SC_DEQ);
+		if (!rings[i])
 			return error_no_memory(error);
 	}
 	return true;
 }
 
+/* Returns how many frames were in them. */
+static unsigned free_rings(struct rte_ring **rings)
+{
+	unsigned n_frames = 0;
+	void *frame;
+
+	for (; *rings; rings++) {
+		for (; rte_ring_dequeue(*rings, &frame) == 0; n_frames++)
+			rte_pktmbuf_free(frame);
+		rte_ring_free(*rings);
+	}
+	return n_frames;
+}
+
 static bool configure(struct port *port, const struct port_setup *setup, struct error *error)
 {
-	uint16_t id = port->id, rx_size = PORT_RING_SIZE, tx_size = PORT_RING_SIZE;
+	uint16_t id = port->id, rx_size = setup->rx_ring_size, tx_size = setup->tx_ring_size;
 	int result =
 		rte_eth_dev_configure(id, setup->n_rx_queues, setup->n_tx_queues, &setup->conf);
 
 	if (!succeeded(result, "take its settings", error))
 		return false;
 	port->mtu = setup->conf.rxmode.mtu;
+	port->has_interrupts = setup->conf.intr_conf.rxq;
 	port->n_rx_queues = setup->n_rx_queues;
 	port->n_tx_queues = setup->n_tx_queues;
 	result = rte_eth_dev_adjust_nb_rx_tx_desc(id, &rx_size, &tx_size);
@@ -84,26 +104,38 @@ static bool configure(struct port *port, const struct port_setup *setup, struct 
 	return succeeded(result, "set up its queues", error);
 }
 
-/* Pause frames would let one slow link stop the traffic to all others. Not every device has them.
- */
-static void turn_off_flow_control(uint16_t id)
+/* Only trying tells whether a device, and the way that it is bound, can do all that is wished. */
+static bool configure_and_start(struct port *port, struct port_setup setup, struct error *error)
 {
-	struct rte_eth_fc_conf flow_control;
+	struct rte_eth_rss_conf *rss = &setup.conf.rx_adv_conf.rss_conf;
 
-	if (rte_eth_dev_flow_ctrl_get(id, &flow_control) != 0)
-		return;
-	flow_control.mode = RTE_ETH_FC_NONE;
-	flow_control.autoneg = 0;
-	rte_eth_dev_flow_ctrl_set(id, &flow_control);
+	while (!configure(port, &setup, error) ||
+	       !succeeded(rte_eth_dev_start(port->id), "start", error)) {
+		if (setup.conf.intr_conf.rxq)
+			setup.conf.intr_conf.rxq = false;
+		else if (rss->rss_key && port->is_pci)
+			*rss = (struct rte_eth_rss_conf){.rss_hf = rss->rss_hf};
+		else
+			return false;
+	}
+	return true;
 }
 
-static bool start(struct port *port, const struct mac_addr *mac, const struct port_wishes *wishes,
-		  struct pools *pools, struct error *error)
+static bool start(struct port *port, const struct mac_addr *mac, const struct port_tuning *tuning,
+		  const struct port_wishes *wishes, struct pools *pools, struct error *error)
 {
 	struct rte_eth_dev_info info;
 
 	if (!check_mtu(wishes->mtu, pools, error) || !probe(port, &info, error))
 		return false;
+	hotplug_watch(port->id, wishes->is_pci);
+	port->is_pci = wishes->is_pci;
+	port->speed = tuning->speed;
+	port->speed_flags = info.speed_capa;
+	port->key_size = info.hash_key_size;
+	port->n_buckets = info.reta_size <= RSS_MAX_BUCKETS && info.flow_type_rss_offloads
+				  ? info.reta_size
+				  : 0;
 	port->handle = info.device;
 	port->driver = info.driver_name;
 	port->node = wishes->is_pci ? pci_node(port->device) : SOCKET_ID_ANY;
@@ -112,19 +144,27 @@ static bool start(struct port *port, const struct mac_addr *mac, const struct po
 	if (!setup.n_tx_queues)
 		return error_invalid(error, "it has no transmit queue");
 	port->pool = pools_get(pools, port->node, error);
-	if (!port->pool || !configure(port, &setup, error) || !make_inboxes(port, error))
+	if (!port->pool || !port_check_speed(port, tuning->speed, &setup.conf.link_speeds, error) ||
+	    !make_rings(port, port->inboxes, setup.n_tx_queues, "inbox", error) ||
+	    !make_rings(port, port->shares, wishes->n_workers > 1 ? wishes->n_workers : 0, "share",
+			error))
 		return false;
 	rte_eth_macaddr_get(port->id, (struct rte_ether_addr *)&port->own_mac);
 	port->mac = port->own_mac;
 	port_set_mac(port, mac);
-	turn_off_flow_control(port->id);
-	return succeeded(rte_eth_dev_start(port->id), "start", error);
+	if (!configure_and_start(port, setup, error))
+		return false;
+	if (!port->n_rx_queues)
+		port->n_buckets = 0;
+	port_set_buckets(port, tuning);
+	return port_set_pause(port, tuning->pause, error);
 }
 
-struct port *port_open(const char *device, const struct mac_addr *mac, struct port_wishes wishes,
+struct port *port_open(const char *device, const struct mac_addr *mac,
+		       const struct port_tuning *tuning, struct port_wishes wishes,
 		       struct pools *pools, struct error *error)
 {
-	struct port *port = calloc(1, sizeof(*port) + wishes.n_workers * sizeof(struct rte_ring *));
+	struct port *port = calloc(1, sizeof(*port));
 
 	if (!port || !(port->device = strdup(device))) {
 		free(port);
@@ -134,19 +174,17 @@ struct port *port_open(const char *device, const struct mac_addr *mac, struct po
 	wishes.is_pci = pci_is_address(device);
 	wishes.single_pool = pools->single;
 	dpdk_log_begin_attempt();
-	bool started = start(port, mac, &wishes, pools, error);
+	bool started = start(port, mac, tuning, &wishes, pools, error);
 	dpdk_log_end_attempt(started ? NULL : error);
 	if (started)
 		return port;
+	pci_explain_failure(port->driver, error);
 	port_close(port);
 	return NULL;
 }
 
 unsigned port_close(struct port *port)
 {
-	unsigned n_unsent = 0;
-	void *frame;
-
 	dpdk_log_begin_attempt();
 	if (port->handle) {
 		rte_eth_dev_stop(port->id);
@@ -154,11 +192,7 @@ unsigned port_close(struct port *port)
 		rte_dev_remove(port->handle);
 	}
 	dpdk_log_end_attempt(NULL);
-	for (uint16_t queue = 0; queue < port->n_tx_queues && port->inboxes[queue]; queue++) {
-		for (; rte_ring_dequeue(port->inboxes[queue], &frame) == 0; n_unsent++)
-			rte_pktmbuf_free(frame);
-		rte_ring_free(port->inboxes[queue]);
-	}
+	unsigned n_unsent = free_rings(port->inboxes) + free_rings(port->shares);
 	free(port->device);
 	free(port);
 	return n_unsent;
@@ -188,11 +222,4 @@ void port_set_mac(struct port *port, const struct mac_addr *mac)
 	/* Workers check the destination anyway, so a device that cannot filter need not. */
 	if (rte_eth_dev_default_mac_addr_set(port->id, (struct rte_ether_addr *)&wanted) != 0)
 		rte_eth_promiscuous_enable(port->id);
-}
-
-bool port_link_is_up(const struct port *port)
-{
-	struct rte_eth_link link;
-
-	return rte_eth_link_get_nowait(port->id, &link) == 0 && link.link_status == RTE_ETH_LINK_UP;
 }

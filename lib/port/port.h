@@ -14,7 +14,12 @@ struct port {
 	char *device;
 	const char *driver;
 	int node;
+	bool is_pci;
 	bool kernel_backed; /* frames come through Linux, which queues many while a worker naps */
+	bool has_interrupts, has_distributed, is_shut_down;
+	enum pause pause;
+	uint32_t speed, speed_flags; /* as it was started, and what it offers */
+	uint16_t n_buckets, key_size;
 	struct mac_addr own_mac, mac;
 	uint16_t mtu; /* as the device is set */
 	uint16_t n_rx_queues, n_tx_queues;
@@ -23,20 +28,22 @@ struct port {
 	struct rte_mempool *pool;
 	struct rte_device *handle;
 	/* For each TX queue, frames from the threads that do not own it. */
-	struct rte_ring *inboxes[];
+	struct rte_ring *inboxes[RTE_MAX_LCORE];
+	/* For each worker, if there are several, its share of what software distribution deals out.
+	 */
+	struct rte_ring *shares[RTE_MAX_LCORE];
 };
 
 /* The most buffers that a port can tie up. */
 unsigned port_buffers_needed(unsigned n_workers);
 
 /* A zero `mac` means the device's own. The error does not name the device. */
-struct port *port_open(const char *device, const struct mac_addr *mac, struct port_wishes wishes,
+struct port *port_open(const char *device, const struct mac_addr *mac,
+		       const struct port_tuning *tuning, struct port_wishes wishes,
 		       struct pools *pools, struct error *error);
 
-/* No worker may use it any more. Returns how many frames were still waiting in its inboxes. */
+/* No worker may use it any more. Returns how many frames were still waiting in its rings. */
 unsigned port_close(struct port *port);
 
 bool port_set_mtu(struct port *port, uint16_t mtu, const struct pools *pools, struct error *error);
 void port_set_mac(struct port *port, const struct mac_addr *mac);
-
-bool port_link_is_up(const struct port *port);

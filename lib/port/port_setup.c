@@ -2,7 +2,19 @@
 
 #include <sys/param.h>
 
-enum { IXGBE_RSS_QUEUES = 16 }; /* it reports 128 queues, but RSS reaches only these */
+/* It reports 128 queues, but RSS reaches only 16, and it has interrupts for only 15. */
+enum { IXGBE_RSS_QUEUES = 16, IXGBE_INTERRUPT_QUEUES = 15 };
+
+static bool is_ixgbe(const struct rte_eth_dev_info *info)
+{
+	return strcmp(info->driver_name, "net_ixgbe") == 0;
+}
+
+static uint16_t fit_ring(unsigned wanted, const struct rte_eth_desc_lim *limits)
+{
+	return MAX(MIN(wanted, rte_align32prevpow2(limits->nb_max ? limits->nb_max : wanted)),
+		   limits->nb_min);
+}
 
 static uint64_t hashed_fields(const struct rte_eth_dev_info *info, const struct port_wishes *wishes)
 {
@@ -21,7 +33,7 @@ static uint16_t count_rx_queues(const struct rte_eth_dev_info *info,
 	/* A virtual device's other end may spread frames by itself; a NIC needs RSS. */
 	if (wishes->is_pci && !hashed_fields(info, wishes))
 		return MIN(count, 1);
-	if (strcmp(info->driver_name, "net_ixgbe") == 0)
+	if (is_ixgbe(info))
 		count = MIN(count, IXGBE_RSS_QUEUES);
 	return info->reta_size ? MIN(count, info->reta_size) : count;
 }
@@ -32,6 +44,10 @@ struct port_setup port_setup_choose(const struct rte_eth_dev_info *info,
 	struct port_setup setup = {
 		.n_rx_queues = count_rx_queues(info, wishes),
 		.n_tx_queues = MIN(wishes->n_workers, info->max_tx_queues),
+		/* A virtual device has its queue elsewhere. */
+		.rx_ring_size = fit_ring(wishes->is_pci ? PORT_RX_RING_SIZE : PORT_TX_RING_SIZE,
+					 &info->rx_desc_lim),
+		.tx_ring_size = fit_ring(PORT_TX_RING_SIZE, &info->tx_desc_lim),
 		.conf.rxmode.mtu = port_setup_device_mtu(wishes->mtu),
 		.rx = info->default_rxconf,
 		.tx = info->default_txconf,
@@ -43,6 +59,13 @@ struct port_setup port_setup_choose(const struct rte_eth_dev_info *info,
 		setup.conf.rxmode.offloads = info->rx_offload_capa & RTE_ETH_RX_OFFLOAD_RSS_HASH;
 		setup.conf.rx_adv_conf.rss_conf.rss_hf = hashed_fields(info, wishes);
 	}
+	if (hashed_fields(info, wishes) && wishes->key && info->hash_key_size &&
+	    info->hash_key_size <= RSS_MAX_KEY_SIZE) {
+		setup.conf.rx_adv_conf.rss_conf.rss_key = (uint8_t *)wishes->key->bytes;
+		setup.conf.rx_adv_conf.rss_conf.rss_key_len = info->hash_key_size;
+	}
+	setup.conf.intr_conf.rxq = wishes->interrupts && wishes->is_pci &&
+				   !(is_ixgbe(info) && setup.n_rx_queues > IXGBE_INTERRUPT_QUEUES);
 	if (wishes->single_pool)
 		setup.conf.txmode.offloads =
 			info->tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;

@@ -3,18 +3,24 @@
 
 #include <rte_ethdev.h>
 
-enum { PORT_RING_SIZE = 1024 }; /* descriptors; ixgbe's vector path needs a power of two */
+#include "port/port_tuning.h"
+
+/* Descriptors, in powers of two for the vector paths. 2048 last 138 microseconds at 10 Gb/s. */
+enum { PORT_RX_RING_SIZE = 2048, PORT_TX_RING_SIZE = 1024 };
 
 struct port_wishes {
 	unsigned n_workers;
 	uint16_t mtu;
 	bool is_pci;
-	bool hash_ports;  /* RSS covers TCP, UDP and SCTP ports too */
-	bool single_pool; /* every buffer that it will send is from one pool */
+	bool hash_ports;	   /* RSS covers TCP, UDP and SCTP ports too */
+	bool single_pool;	   /* every buffer that it will send is from one pool */
+	bool interrupts;	   /* to wake workers that nap */
+	const struct rss_key *key; /* NULL for the driver's own */
 };
 
 struct port_setup {
 	uint16_t n_rx_queues, n_tx_queues;
+	uint16_t rx_ring_size, tx_ring_size;
 	struct rte_eth_conf conf;
 	struct rte_eth_rxconf rx;
 	struct rte_eth_txconf tx;

@@ -1,5 +1,6 @@
 #include "port/sysfs.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,4 +58,31 @@ bool sysfs_exists(const char *path, ...)
 
 	FORMAT_PATH(full, path);
 	return access(full, F_OK) == 0;
+}
+
+cpu_set_t sysfs_cores(const char *path, ...)
+{
+	char full[PATH_MAX], *end;
+	cpu_set_t cores;
+
+	FORMAT_PATH(full, path);
+	CPU_ZERO(&cores);
+	struct sysfs_name line = sysfs_line("%s", full);
+	for (const char *item = line.s; isdigit(*item); item = end + (*end == ',')) {
+		long first = strtol(item, &end, 10);
+		long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+		for (long core = first; core <= last && core < CPU_SETSIZE; core++)
+			CPU_SET(core, &cores);
+	}
+	return cores;
+}
+
+glob_t sysfs_list(const char *pattern, ...)
+{
+	char full[PATH_MAX];
+	glob_t paths = {0};
+
+	FORMAT_PATH(full, pattern);
+	glob(full, GLOB_BRACE, NULL, &paths);
+	return paths;
 }

@@ -13,6 +13,7 @@ build_packages=(
 demo_packages=(python3 iproute2 iputils-ping traceroute procps libarchive-tools)
 test_packages=(
 	libcmocka-dev bgpdump clang-format clang-tidy shellcheck python3-venv curl bzip2 xz-utils zstd
+	groff-base openssl
 )
 
 die() {

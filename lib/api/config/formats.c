@@ -14,6 +14,7 @@
 
 #define write_out(out, ...) (snprintf(out, FORMAT_TEXT_SIZE, __VA_ARGS__) < FORMAT_TEXT_SIZE)
 
+enum { SHORTEST_RSS_KEY = 40 };
 enum { LONGEST_DEVICE_NAME = 63 }; /* DPDK's RTE_DEV_NAME_MAX_LEN, less the NUL */
 
 bool format_parse_core_range(const char *text, int *first, int *last, struct error *error)
@@ -57,6 +58,33 @@ bool format_parse_endpoint(const char *text, struct ip_addr *address, uint16_t *
 				     colon + 1);
 	*port = number;
 	return true;
+}
+
+bool format_parse_rss_key(const char *text, struct rss_key *key, bool *is_given,
+			  struct error *error)
+{
+	size_t size = 0;
+
+	*key = (struct rss_key){0};
+	*is_given = strcmp(text, "random") != 0;
+	/* A key that repeats every 16 bits cannot tell the two ends of a flow apart. */
+	for (; strcmp(text, "symmetric") == 0 && size < sizeof(key->bytes); size++)
+		key->bytes[size] = size % 2 ? 0x5a : 0x6d;
+	if (size || !*is_given)
+		return true;
+	for (;
+	     isxdigit((uint8_t)text[0]) && isxdigit((uint8_t)text[1]) && size < sizeof(key->bytes);
+	     text += text[2] == ':' ? 3 : 2)
+		key->bytes[size++] = strtoul((char[]){text[0], text[1], '\0'}, NULL, 16);
+	return (!*text && size >= SHORTEST_RSS_KEY) ||
+	       error_invalid(error, "an RSS key is random, symmetric, or %d to %d bytes in hex",
+			     SHORTEST_RSS_KEY, RSS_MAX_KEY_SIZE);
+}
+
+static bool respell_rss_key(const char *text, char *out, struct error *error)
+{
+	return format_parse_rss_key(text, &(struct rss_key){0}, &(bool){false}, error) &&
+	       write_out(out, "%s", text);
 }
 
 static bool respell_core_range(const char *text, char *out, struct error *error)
@@ -203,6 +231,7 @@ bool format_respell(const char *format, const char *text, const char *folder,
 	} formats[] = {
 		{"address-prefix", respell_address_prefix},
 		{"core-range", respell_core_range},
+		{"rss-key", respell_rss_key},
 		{"device", respell_device},
 		{"endpoint", respell_endpoint},
 		{"interface-name", respell_interface_name},

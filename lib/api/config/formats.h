@@ -7,6 +7,7 @@
 #include <limits.h>
 
 #include "base/addr.h"
+#include "port/port_tuning.h"
 
 enum { FORMAT_TEXT_SIZE = PATH_MAX };
 
@@ -16,6 +17,10 @@ bool format_respell(const char *format, const char *text, const char *folder,
 
 /* "2-5". */
 bool format_parse_core_range(const char *text, int *first, int *last, struct error *error);
+
+/* "random", which leaves `is_given` false, "symmetric", or bytes in hex. */
+bool format_parse_rss_key(const char *text, struct rss_key *key, bool *is_given,
+			  struct error *error);
 
 /* "ADDRESS:PORT" or "[ADDRESS]:PORT". */
 bool format_parse_endpoint(const char *text, struct ip_addr *address, uint16_t *port,

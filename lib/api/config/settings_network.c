@@ -113,6 +113,19 @@ static bool check_unique(const struct network_reader *r, const struct interface_
 	return true;
 }
 
+static void read_tuning(const json_t *schema, const json_t *object, struct port_tuning *tuning)
+{
+	const json_t *queue;
+	size_t i;
+
+	tuning->speed = json_integer_value(schema_member(schema, object, "speed"));
+	tuning->pause =
+		settings_index_of(schema_member(schema, object, "pause"), pause_names, PAUSE_KINDS);
+	tuning->distribute = json_is_true(schema_member(schema, object, "distribute"));
+	json_array_foreach(json_object_get(object, "rss_buckets"), i, queue)
+		tuning->buckets[tuning->n_buckets++] = json_integer_value(queue);
+}
+
 static bool read_interface(struct network_reader *r, const json_t *object,
 			   const struct place *place)
 {
@@ -125,6 +138,7 @@ static bool read_interface(struct network_reader *r, const json_t *object,
 	snprintf(interface->name, sizeof(interface->name), "%s", string_at(object, "name"));
 	interface->mtu = json_integer_value(schema_member(r->interface_schema, object, "mtu"));
 	interface->enabled = json_is_true(schema_member(r->interface_schema, object, "enabled"));
+	read_tuning(r->interface_schema, object, &interface->tuning);
 	interface->device = strdup(string_at(object, "device"));
 	if (r->places)
 		interface->place = strdup(places_text(r->places, PLACE_KEY(place, "device")).s);

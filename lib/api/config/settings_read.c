@@ -14,7 +14,7 @@ static bool copy_string(const json_t *value, char **copy, struct error *error)
 	return !value || (*copy = strdup(json_string_value(value))) || error_no_memory(error);
 }
 
-static int index_of(const json_t *word, const char *const names[], int count)
+int settings_index_of(const json_t *word, const char *const names[], int count)
 {
 	for (int i = 0; i < count; i++)
 		if (strcmp(names[i], json_string_value(word)) == 0)
@@ -122,12 +122,18 @@ bool settings_read(struct config *config, struct error *error)
 	if (!schema)
 		return false;
 	const json_t *fib = json_object_get(document, "fib");
-	settings->fib_ipv4 = index_of(schema_member(schema_property(schema, "fib"), fib, "ipv4"),
-				      fib_kind_names, FIB_KINDS);
-	settings->simd = index_of(schema_member(schema, document, "simd"), simd_names, SIMD_KINDS);
-	settings->flow_hash = index_of(schema_member(schema, document, "flow_hash"),
-				       flow_hash_names, FLOW_HASH_KINDS);
-	return read_cores(config, error) && read_eal(config, error) &&
+	settings->fib_ipv4 =
+		settings_index_of(schema_member(schema_property(schema, "fib"), fib, "ipv4"),
+				  fib_kind_names, FIB_KINDS);
+	settings->simd =
+		settings_index_of(schema_member(schema, document, "simd"), simd_names, SIMD_KINDS);
+	settings->flow_hash = settings_index_of(schema_member(schema, document, "flow_hash"),
+						flow_hash_names, FLOW_HASH_KINDS);
+	settings->always_poll =
+		strcmp(json_string_value(schema_member(schema, document, "idle")), "poll") == 0;
+	return format_parse_rss_key(json_string_value(schema_member(schema, document, "rss_key")),
+				    &settings->rss_key, &settings->has_rss_key, error) &&
+	       read_cores(config, error) && read_eal(config, error) &&
 	       read_api(config, schema_property(schema, "api"), error) &&
 	       copy_string(schema_member(schema, document, "state_dir"), &settings->state_dir,
 			   error) &&

@@ -14,4 +14,7 @@ bool settings_read_network(struct config *config, const json_t *schema, struct e
 /* The cores that an item of cores.workers stands for. */
 bool settings_read_core_item(const json_t *item, int *first, int *last, struct error *error);
 
+/* The position of an enum's checked word among its names. */
+int settings_index_of(const json_t *word, const char *const names[], int count);
+
 bool settings_has_interface(const struct settings *settings, const char *name);

@@ -15,6 +15,11 @@ static inline void json_collect(json_t **array, json_t *item)
 	}
 }
 
+static inline json_t *json_count_or_null(bool is_known, json_int_t count)
+{
+	return is_known ? json_integer(count) : json_null();
+}
+
 /* The array under `key`, made if it is not there. */
 static inline json_t *json_list(json_t *object, const char *key)
 {

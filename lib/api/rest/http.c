@@ -12,6 +12,7 @@
 enum {
 	MAX_CONNECTIONS = 512,
 	IDLE_SECONDS = 30,
+	READING_SECONDS = 3600,	       /* a listing may be on its way to a pager */
 	CONNECTION_MEMORY = 256 << 10, /* for headers, and for each piece of a body */
 	SMALL_BODY = 64 << 10,	       /* always has room, whatever others are sending */
 };
@@ -181,7 +182,7 @@ static enum MHD_Result answer(struct http *http, struct exchange *exchange)
 	if (request_check_query(request, endpoint->parameters))
 		value = endpoint->handler(request);
 	MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-				  (unsigned)IDLE_SECONDS);
+				  (unsigned)READING_SECONDS);
 	drop_body(http, exchange);
 	if (!value || (!request->response && !respond_json(request, value, "application/json")))
 		return refuse(request, statuses[request->error.kind], NULL, NULL);
@@ -211,11 +212,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	return admit(door, &exchange->request, method, path);
 }
 
-static void on_end(void *http, struct MHD_Connection *connection __rte_unused, void **state,
+static void on_end(void *http, struct MHD_Connection *connection, void **state,
 		   enum MHD_RequestTerminationCode reason __rte_unused)
 {
 	if (*state)
 		drop_body(http, *state);
+	MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
+				  (unsigned)IDLE_SECONDS);
 	free(*state);
 	*state = NULL;
 }

@@ -16,13 +16,15 @@ static json_t *describe(const struct interface *interface, json_t *written)
 
 	array_foreach(address, &interface->addresses)
 		json_collect(&addresses, json_string(ip_prefix_text(address).s));
-	return json_pack("{ss ss sO* si sb so s{ss ss? ss? si si}}", "name", interface->name,
-			 "device", interface->device, "mac", json_object_get(written, "mac"), "mtu",
-			 interface->mtu, "enabled", interface->enabled, "addresses", addresses,
-			 "state", "link", port ? link : "failed", "mac",
-			 port ? mac_addr_text(&port->mac).s : NULL, "driver",
-			 port ? port->driver : NULL, "rx_queues", port ? port->n_rx_queues : 0,
-			 "tx_queues", port ? port->n_tx_queues : 0);
+	json_t *description =
+		json_pack("{ss ss si sb so s{ss ss? ss? si si}}", "name", interface->name, "device",
+			  interface->device, "mtu", interface->mtu, "enabled", interface->enabled,
+			  "addresses", addresses, "state", "link", port ? link : "failed", "mac",
+			  port ? mac_addr_text(&port->mac).s : NULL, "driver",
+			  port ? port->driver : NULL, "rx_queues", port ? port->n_rx_queues : 0,
+			  "tx_queues", port ? port->n_tx_queues : 0);
+	json_object_update_missing(description, written);
+	return description;
 }
 
 static bool describe_all(struct router *router, void *argument, struct slice *slice __rte_unused)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/config/schema.h"
 #include "base/array.h"
 
 __attribute__((format(printf, 3, 4))) static bool put(json_t *flat, const json_t *value,
@@ -23,6 +24,15 @@ __attribute__((format(printf, 3, 4))) static bool put(json_t *flat, const json_t
 	return done;
 }
 
+/* Writing a default out changes nothing. */
+static bool is_default(const char *key, const json_t *value)
+{
+	struct error error;
+	const json_t *schema = schema_find("/$defs/interface", &error);
+
+	return schema && json_equal(value, schema_member(schema, NULL, key));
+}
+
 static bool put_interface(json_t *flat, const json_t *interface)
 {
 	const char *name = json_text(interface, "name"), *key;
@@ -31,7 +41,8 @@ static bool put_interface(json_t *flat, const json_t *interface)
 	size_t i;
 
 	json_object_foreach((json_t *)interface, key, value)
-		if (strcmp(key, "name") != 0 && strcmp(key, "addresses") != 0)
+		if (strcmp(key, "name") != 0 && strcmp(key, "addresses") != 0 &&
+		    !is_default(key, value))
 			done = done && put(flat, value, "interfaces/%s/%s", name, key);
 	json_array_foreach(json_object_get(interface, "addresses"), i, value)
 		done = done && put(flat, json_true(), "interfaces/%s/addresses/%s", name,

@@ -11,6 +11,7 @@ struct config_history {
 	json_t *running;
 	json_t *base;	  /* the file as it was last applied */
 	json_t *undo;	  /* what to return to unless confirmed, or NULL */
+	uint64_t secret;  /* made once; the RSS key and the flow seed come from it */
 	int64_t deadline; /* for that, as history_clock counts */
 };
 

@@ -4,8 +4,8 @@
 
 #include "api/running/flat.h"
 
-const char *const start_only_keys[] = {"cores", "eal",	"api",	     "state_dir",
-				       "fib",	"simd", "flow_hash", NULL};
+const char *const start_only_keys[] = {"cores", "eal",	     "api",	"state_dir", "fib",
+				       "simd",	"flow_hash", "rss_key", "idle",	     NULL};
 
 struct merge {
 	json_t *base, *file; /* flat */

@@ -29,6 +29,9 @@ static bool merge_history(struct config_history *next, struct config *file,
 	size_t i;
 
 	next->base = json_incref(file->document);
+	next->secret = saved->secret;
+	if (!next->secret)
+		arc4random_buf(&next->secret, sizeof(next->secret));
 	bool done = merge_config(first, file, saved->base,
 				 is_overdue ? saved->undo : saved->running, overridden, error) &&
 		    (!saved->undo || is_overdue || merge_undo(next, saved, error));

@@ -19,8 +19,8 @@ static const char schema[] =
 	"PRAGMA user_version = 1;"
 	"CREATE TABLE rows (section TEXT NOT NULL, key BLOB NOT NULL, data BLOB NOT NULL,"
 	"                   UNIQUE (section, key));"
-	"CREATE TABLE digest (sum INTEGER NOT NULL);"
-	"INSERT INTO digest VALUES (0);";
+	"CREATE TABLE digest (sum INTEGER NOT NULL, commits INTEGER NOT NULL);"
+	"INSERT INTO digest VALUES (0, 0);";
 
 static bool explain(const struct database *database, struct error *error)
 {
@@ -137,7 +137,7 @@ static bool add_checksum(void *sum, const struct row *row, struct error *error)
 	return true;
 }
 
-static bool verify(struct database *database, struct error *error)
+static bool verify(struct database *database, int64_t least_commits, struct error *error)
 {
 	int64_t application, format, is_sound, digest;
 
@@ -154,12 +154,16 @@ static bool verify(struct database *database, struct error *error)
 	if (!ask_number(database, "SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)",
 			&is_sound, error) ||
 	    !ask_number(database, "SELECT sum FROM digest", &digest, error) ||
+	    !ask_number(database, "SELECT commits FROM digest", &database->n_commits, error) ||
 	    !database_scan(database, add_checksum, &database->digest, error))
 		return false;
 	if (sqlite3_db_readonly(database->connection, "main"))
 		return error_fail(error, ERROR_SYSTEM,
 				  "%s cannot be written; check its permissions", database->path);
 	database->committed_digest = database->digest;
+	if (database->n_commits < least_commits)
+		return error_invalid(error,
+				     "changes that were acknowledged are missing from its log");
 	return (is_sound && digest == database->digest) ||
 	       error_invalid(error, is_sound ? "its checksum is wrong" : "its structure is broken");
 }
@@ -171,7 +175,8 @@ static int note_log_size(void *context, sqlite3 *connection, const char *name, i
 	return SQLITE_OK;
 }
 
-static bool open_existing(struct database *database, const struct stat *file, struct error *error)
+static bool open_existing(struct database *database, const struct stat *file, int64_t least_commits,
+			  struct error *error)
 {
 	char log_path[PATH_MAX + 8];
 
@@ -183,7 +188,7 @@ static bool open_existing(struct database *database, const struct stat *file, st
 	if (database->connection) /* closing would merge the log into a file that is refused */
 		sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log,
 				  NULL);
-	if (!is_open || !verify(database, error))
+	if (!is_open || !verify(database, least_commits, error))
 		return false;
 	sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 	sqlite3_wal_hook(database->connection, note_log_size, database);
@@ -195,10 +200,12 @@ static bool open_existing(struct database *database, const struct stat *file, st
 	       prepare(database, "INSERT INTO rows VALUES (?, ?, ?)", &database->insert, error) &&
 	       prepare(database, "DELETE FROM rows WHERE section = ? AND key = ?",
 		       &database->remove, error) &&
-	       prepare(database, "UPDATE digest SET sum = ?", &database->save_digest, error);
+	       prepare(database, "UPDATE digest SET sum = ?, commits = commits + 1",
+		       &database->save_digest, error);
 }
 
-bool database_open(struct database *database, const char *folder, struct error *error)
+bool database_open(struct database *database, const char *folder, int64_t least_commits,
+		   struct error *error)
 {
 	struct stat file;
 
@@ -207,11 +214,13 @@ bool database_open(struct database *database, const char *folder, struct error *
 		database->path = NULL;
 		return error_no_memory(error);
 	}
-	if (stat(database->path, &file) != 0 && errno == ENOENT && !create(database, folder, error))
+	if (stat(database->path, &file) != 0 && errno == ENOENT &&
+	    !(least_commits ? error_invalid(error, "it is missing")
+			    : create(database, folder, error)))
 		return false;
 	if (stat(database->path, &file) != 0)
 		return error_fail(error, ERROR_SYSTEM, "%s: %s", database->path, strerror(errno));
-	return open_existing(database, &file, error);
+	return open_existing(database, &file, least_commits, error);
 }
 
 void database_close(struct database *database)
@@ -282,6 +291,7 @@ bool database_commit(struct database *database, struct error *error)
 	    !execute(database, "COMMIT", error))
 		return false;
 	database->committed_digest = database->digest;
+	database->n_commits++;
 	return true;
 }
 

@@ -23,11 +23,13 @@ struct database {
 	char *path;
 	sqlite3_stmt *queries[ROW_QUERIES], *insert, *remove, *save_digest;
 	uint32_t digest, committed_digest;
+	int64_t n_commits;  /* ever */
 	int n_logged_pages; /* in the write-ahead log, since its last checkpoint */
 };
 
 /* Creates the file if there is none. One that is damaged or too new is refused, and not changed. */
-bool database_open(struct database *database, const char *folder, struct error *error);
+bool database_open(struct database *database, const char *folder, int64_t least_commits,
+		   struct error *error);
 void database_close(struct database *database);
 
 /* Visits the rows in order of section and key. */

@@ -10,6 +10,7 @@
 #include "api/store/saved_routes.h"
 #include "base/files.h"
 
+#define ACKNOWLEDGED "acknowledged"
 #define CONFIG_SECTION ":config" /* no source can have this name */
 
 enum {
@@ -23,6 +24,7 @@ struct store {
 	struct database database;
 	int folder; /* its lock keeps a second hopd out */
 	int reserve;
+	int acknowledged;
 	off_t reserved;
 };
 
@@ -44,6 +46,33 @@ static bool spend_reserve(struct store *store)
 		return false;
 	store->reserved -= store->reserved < RESERVE_STEP ? store->reserved : RESERVE_STEP;
 	return ftruncate(store->reserve, store->reserved) == 0;
+}
+
+/*
+ * SQLite takes a damaged log for one that a crash cut short, and drops the rest without a word. So
+ * while hopd runs, a file beside it has the number of commits, and its complement as a check. That
+ * file needs no flush: it only must not run ahead.
+ */
+static void note_acknowledged(struct store *store)
+{
+	uint64_t count = htole64(store->database.n_commits), note[] = {count, ~count};
+
+	if (store->acknowledged < 0)
+		store->acknowledged =
+			openat(store->folder, ACKNOWLEDGED, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	(void)!pwrite(store->acknowledged, note, sizeof(note), 0);
+}
+
+static int64_t read_acknowledged(const struct store *store)
+{
+	int file = openat(store->folder, ACKNOWLEDGED, O_RDONLY | O_CLOEXEC);
+	uint64_t note[2];
+
+	if (file < 0)
+		return 0;
+	bool is_sound = read(file, note, sizeof(note)) == sizeof(note) && note[0] == ~note[1];
+	close(file);
+	return is_sound ? (int64_t)le64toh(note[0]) : 0;
 }
 
 static bool load_row(void *context, const struct row *row, struct error *error)
@@ -92,16 +121,18 @@ struct store *store_open(const char *folder, struct saved_state *state, struct e
 		error_set(error, ERROR_EXHAUSTED, "out of memory");
 		return NULL;
 	}
-	*store = (struct store){.folder = -1, .reserve = -1};
-	if (lock_folder(store, folder, error) && database_open(&store->database, folder, error) &&
+	*store = (struct store){.folder = -1, .reserve = -1, .acknowledged = -1};
+	if (lock_folder(store, folder, error) &&
+	    database_open(&store->database, folder, read_acknowledged(store), error) &&
 	    database_scan(&store->database, load_row, state, error)) {
+		note_acknowledged(store);
 		refill_reserve(store);
 		return store;
 	}
 	if (error->kind == ERROR_INVALID) {
 		error_prepend(error, "%s is damaged (", store->database.path);
-		error_append(error, "); restore it from a backup, or move the folder away to start "
-				    "from the config file alone");
+		error_append(error, "); replace the whole folder with a backup, or move it away to "
+				    "start from the config file alone");
 	}
 	saved_state_free(state);
 	store_close(store);
@@ -113,6 +144,10 @@ void store_close(struct store *store)
 	if (!store)
 		return;
 	database_close(&store->database);
+	if (store->acknowledged >= 0) {
+		unlinkat(store->folder, ACKNOWLEDGED, 0);
+		close(store->acknowledged);
+	}
 	if (store->reserve >= 0)
 		close(store->reserve);
 	if (store->folder >= 0)
@@ -181,8 +216,10 @@ bool store_commit(struct store *store, const struct store_change *const *changes
 
 	while (!done && is_small && error->kind == ERROR_EXHAUSTED && spend_reserve(store))
 		done = attempt(&store->database, changes, count, error);
-	if (done)
+	if (done) {
+		note_acknowledged(store);
 		return true;
+	}
 	if (error->kind == ERROR_INVALID) /* not the client's fault */
 		error->kind = ERROR_SYSTEM;
 	error_prepend(error, "nothing was changed, as it could not be saved: ");

@@ -2,7 +2,7 @@
 
 #include <netinet/ip.h>
 
-#include "ctrl/links.h"
+#include "ctrl/link_state.h"
 #include "ctrl/resolver.h"
 #include "ctrl/slow/arp.h"
 #include "ctrl/slow/icmp.h"
@@ -66,7 +66,7 @@ static void serve(struct router *router, struct rte_mbuf *packet)
 
 	/* The frame may be the first sign of a link that has just come up. */
 	if (interface && !interface->is_up)
-		links_follow(router, interface);
+		link_follow(router, interface);
 	if (!interface || !interface->is_up)
 		output_drop(router, packet, DROP_INTERFACE_DOWN);
 	else if (packet_ethernet(packet)->type == RTE_BE16(RTE_ETHER_TYPE_ARP))

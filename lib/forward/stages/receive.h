@@ -30,8 +30,8 @@ static inline void prefetch_refill(const struct rte_mempool_cache *cache)
 		__builtin_prefetch(*buffer);
 }
 
-/* Never waits for more. False if there is nothing to forward. */
-static inline bool receive(struct worker *worker, const struct rx_queue *queue)
+/* Never waits for more. */
+static inline size_t receive_from_port(struct worker *worker, const struct rx_queue *queue)
 {
 	struct burst *burst = &worker->burst;
 	size_t count = 0, got;
@@ -43,15 +43,26 @@ static inline bool receive(struct worker *worker, const struct rx_queue *queue)
 		locate_frames(burst, count, count + got);
 		count += got;
 	} while (got == DRIVER_BURST && count < BURST);
-	if (count == 0)
-		return false;
-	counter_add(&worker->counters.received[queue->port], count);
-	if (queue->discard) {
-		worker_drop(worker, burst->packets, count, DROP_INTERFACE_DOWN);
-		return false;
-	}
-	for (size_t i = 0; i < LANES; i++)
+	if (count)
+		counter_add(&worker->counters.received[queue->port], count);
+	return count;
+}
+
+static inline size_t receive_from_ring(struct burst *burst, struct rte_ring *ring)
+{
+	size_t count = rte_ring_sc_dequeue_burst(ring, (void **)burst->packets, BURST, NULL);
+
+	locate_frames(burst, 0, count);
+	return count;
+}
+
+static inline size_t receive(struct worker *worker, const struct rx_queue *queue)
+{
+	struct burst *burst = &worker->burst;
+	size_t count = queue->ring ? receive_from_ring(burst, queue->ring)
+				   : receive_from_port(worker, queue);
+
+	for (size_t i = 0; count && i < LANES; i++)
 		burst->frames[count + i] = burst->frames[0];
-	burst->count = count;
-	return true;
+	return burst->count = count;
 }

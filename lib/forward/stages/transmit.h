@@ -3,19 +3,20 @@
 
 #include <rte_ethdev.h>
 
+#include "forward/idle.h"
 #include "forward/stages/lanes.h"
-#include "forward/worker.h"
 
 static inline void send_packets(struct worker *worker, const struct tx_queue *queue,
 				struct rte_mbuf **packets, unsigned count)
 {
 	unsigned n_sent;
 
-	if (likely(queue->owned)) {
+	if (likely(queue->owner == worker)) {
 		n_sent = rte_eth_tx_burst(queue->port, queue->queue, packets, count);
 		counter_add(&worker->counters.sent[queue->port], n_sent);
 	} else {
 		n_sent = rte_ring_mp_enqueue_burst(queue->inbox, (void **)packets, count, NULL);
+		idle_wake(queue->owner);
 	}
 	if (unlikely(n_sent < count))
 		worker_drop(worker, packets + n_sent, count - n_sent, DROP_TX_QUEUE_FULL);
@@ -45,7 +46,7 @@ static inline unsigned transmit_inboxes(struct worker *worker, const struct work
 	unsigned total = 0;
 
 	for (const struct tx_queue *queue = plan->tx; queue < plan->tx + plan->n_tx; queue++) {
-		if (!queue->owned || rte_ring_empty(queue->inbox))
+		if (queue->owner != worker || rte_ring_empty(queue->inbox))
 			continue;
 		/* As many as were there: others may fill it as fast as it drains. */
 		for (unsigned rounds = rte_ring_count(queue->inbox) / BURST + 1; rounds > 0;

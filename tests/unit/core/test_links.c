@@ -270,8 +270,10 @@ static void expect_one_owner_for_each_tx_queue(unsigned n_tx_queues)
 	for (unsigned i = 0; i < rig.router->crew.count; i++) {
 		const struct worker_plan *plan = rig.router->crew.workers[i]->plan;
 		for (const struct tx_queue *tx = plan->tx; tx < plan->tx + plan->n_tx; tx++) {
-			assert_in_range(n_owners[tx->port][tx->queue] += tx->owned, 0, 1);
-			n_owned += tx->owned;
+			assert_in_range(n_owners[tx->port][tx->queue] +=
+					tx->owner == rig.router->crew.workers[i],
+					0, 1);
+			n_owned += tx->owner == rig.router->crew.workers[i];
 		}
 	}
 	assert_int_equal(n_owned, RIG_LINKS * n_tx_queues);

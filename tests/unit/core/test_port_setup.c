@@ -46,7 +46,7 @@ TEST(ixgbe_gets_what_its_vector_paths_need)
 			 RTE_ETH_RX_OFFLOAD_RSS_HASH);
 	assert_int_equal(setup.tx.tx_rs_thresh, 32);
 	assert_int_equal(setup.rx.rx_free_thresh, 32);
-	assert_true(rte_is_power_of_2(PORT_RING_SIZE));
+	assert_true(rte_is_power_of_2(setup.rx_ring_size));
 	assert_true(setup.rx.rx_drop_en);
 }
 

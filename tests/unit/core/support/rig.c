@@ -31,7 +31,7 @@ int rig_start_dpdk(void **state __rte_unused)
 	struct eal_needs needs = {.control_core = core,
 				  .worker_cores = cores,
 				  .n_workers = COUNT_OF(cores),
-				  .memory = (size_t)256 << 20,
+				  .memory.other = (size_t)256 << 20,
 				  .extra_arguments = arguments,
 				  .n_extra_arguments = COUNT_OF(arguments)};
 	struct error error;

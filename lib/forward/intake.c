@@ -1,0 +1,54 @@
+#include "forward/intake.h"
+
+#include "forward/idle.h"
+#include "forward/spread_hash.h"
+
+static void measure(struct worker *worker, const struct rx_queue *queue)
+{
+	const struct burst *burst = &worker->burst;
+
+	for (size_t i = 0; i < burst->count; i++)
+		if (burst->packets[i]->ol_flags & RTE_MBUF_F_RX_RSS_HASH)
+			counter_add(&worker->bucket_loads[burst->packets[i]->hash.rss %
+							  queue->n_measured_buckets],
+				    1);
+}
+
+/* A flow always goes through the same ring, this worker's own too, and so stays in order. */
+static void distribute(struct worker *worker, const struct worker_plan *plan,
+		       const struct rx_queue *queue)
+{
+	const struct burst *burst = &worker->burst;
+	struct rte_mbuf *share[BURST];
+	uint8_t targets[BURST];
+
+	for (size_t i = 0; i < burst->count; i++)
+		targets[i] = spread_choose(
+			spread_hash(worker->plane, burst->frames[i], burst->frame_sizes[i]),
+			plan->n_workers);
+	for (unsigned target = 0; target < plan->n_workers; target++) {
+		unsigned count = 0;
+		for (size_t i = 0; i < burst->count; i++) {
+			share[count] = burst->packets[i];
+			count += targets[i] == target;
+		}
+		if (count == 0)
+			continue;
+		unsigned n_taken = rte_ring_mp_enqueue_burst(queue->shares[target], (void **)share,
+							     count, NULL);
+		worker_drop(worker, share + n_taken, count - n_taken, DROP_WORKER_QUEUE_FULL);
+		idle_wake(plan->workers[target]);
+	}
+}
+
+bool intake(struct worker *worker, const struct worker_plan *plan, const struct rx_queue *queue)
+{
+	if (queue->n_measured_buckets)
+		measure(worker, queue);
+	if (queue->discard)
+		worker_drop(worker, worker->burst.packets, worker->burst.count,
+			    DROP_INTERFACE_DOWN);
+	else if (queue->shares)
+		distribute(worker, plan, queue);
+	return !queue->discard && !queue->shares;
+}
