@@ -66,6 +66,8 @@ static void offer_values(struct completer *completer, const struct parameter *pa
 	static const char *const route_starts[] = {"default", "blackhole", "unreachable",
 						   "prohibit"};
 
+	for (const char *const *literal = parameter->literals; *literal; literal++)
+		offer(completer, *literal);
 	switch (parameter->kind) {
 	case VALUE_INTERFACE:
 		offer_names(completer, "/interfaces", "interfaces");
@@ -75,9 +77,6 @@ static void offer_values(struct completer *completer, const struct parameter *pa
 		break;
 	case VALUE_FILE:
 		completer->found.is_path = true;
-		break;
-	case VALUE_LITERAL:
-		offer(completer, parameter->placeholder);
 		break;
 	case VALUE_ROUTE:
 		for (size_t i = 0; i < COUNT_OF(route_starts); i++)
@@ -115,7 +114,7 @@ static void offer_next_words(struct completer *completer, const struct options *
 	} else if (!parser.help) {
 		enum parameter_id open = parser_open_parameter(&parser);
 		offer_values(completer, &parameters[open]);
-		if (!parser.pending && (!open || open != parser.command->required[0]))
+		if (!parser.pending && (!open || !parser.command->required[0]))
 			offer_keywords(completer, &parser);
 	}
 }

@@ -45,11 +45,31 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 	[ARG_MTU] = {{"mtu"}, VALUE_NUMBER, "BYTES", "the largest IP packet that is sent"},
 	[ARG_UP] = {{"up"}, VALUE_NONE, NULL, "enable the interface", .rival = ARG_DOWN},
 	[ARG_DOWN] = {{"down"}, VALUE_NONE, NULL, "disable the interface", .rival = ARG_UP},
+	[ARG_SPEED] = {{"speed"}, VALUE_NUMBER, "MBPS|auto",
+		"the only speed that is offered, or all; a change restarts the port", {"auto"}},
+	[ARG_PAUSE] = {{"pause"}, VALUE_LITERAL, "off|rx|tx|both",
+		"obey pause frames (rx), send them (tx), or both", {"off", "rx", "tx", "both"}},
+	[ARG_DISTRIBUTE] = {{"distribute"}, VALUE_LITERAL, "on|off",
+		"spread received frames over all workers in software", {"on", "off"}},
 	[ARG_OWN_ADDRESS] = {{"local"}, VALUE_ADDRESS_WITH_LENGTH, "PREFIX",
 		"the router's address and its network's length, as in 192.0.2.1/24", .bare = true},
 
+	[ARG_FROM] = {{"from"}, VALUE_ADDRESS, "ADDRESS", "the flow's source"},
+	[ARG_TO] = {{"to"}, VALUE_ADDRESS, "ADDRESS", "the flow's destination"},
+	[ARG_PROTOCOL] = {{"proto", "ipproto", "protocol"}, VALUE_NUMBER, "PROTOCOL",
+		"tcp, udp, sctp, a number, or by default icmp", {"tcp", "udp", "sctp", "icmp"}},
+	[ARG_SOURCE_PORT] = {{"sport"}, VALUE_NUMBER, "PORT", "the source port"},
+	[ARG_DESTINATION_PORT] = {{"dport"}, VALUE_NUMBER, "PORT", "the destination port"},
+	[ARG_FRAGMENT] = {{"fragment"}, VALUE_NONE, NULL, "a fragment, whose ports do not count"},
+	[ARG_BUCKETS] = {{"buckets"}, VALUE_BUCKETS, "BUCKETS",
+		"numbers and ranges, as in 3,8-15", .bare = true},
+	[ARG_QUEUE] = {{"queue"}, VALUE_NUMBER, "NUMBER", "the receive queue that gets them"},
+	[ARG_SECONDS] = {{"seconds"}, VALUE_NUMBER, "NUMBER",
+		"how long to measure: up to 60, by default 1"},
+
 	[ARG_LLADDR] = {{"lladdr", "mac"}, VALUE_MAC, "MAC", "the neighbor's MAC address"},
-	[ARG_NUD] = {{"nud"}, VALUE_LITERAL, "permanent", "the default, and the only choice"},
+	[ARG_NUD] = {{"nud"}, VALUE_LITERAL, "permanent", "the default, and the only choice",
+		{"permanent"}},
 	[ARG_ALL] = {{"all"}, VALUE_NONE, NULL, "on every interface; the default", .rival = ARG_DEV},
 
 	[ARG_EXACT] = {{"exact"}, VALUE_NONE, NULL,
@@ -63,6 +83,7 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 #define DEL {"del", "delete"}
 #define ROUTE_WORDS ARG_ROUTE_VIA, ARG_ROUTE_DEV, ARG_ROUTE_METRIC, ARG_ROUTE_EXPIRES, \
 	ARG_ROUTE_ONLINK, ARG_ROUTE_NEXTHOP, ARG_ROUTE_WEIGHT
+#define PORT_SETTINGS ARG_UP, ARG_DOWN, ARG_MTU, ARG_MAC, ARG_SPEED, ARG_PAUSE, ARG_DISTRIBUTE
 #define CONFIG_CHANGE ARG_CONFIRM, ARG_DRY_RUN
 
 static const struct command status_commands[] = {
@@ -96,11 +117,27 @@ static const struct command fib_commands[] = {
 
 static const struct command interface_commands[] = {
 	{SHOW, interface_show, "List interfaces", .optional = {ARG_INTERFACE}},
+	{{"hardware"}, interface_hardware, "Show a port's driver, link and optic",
+		.required = {ARG_INTERFACE}},
 	{{"add"}, interface_add, "Add an interface",
-		{ARG_NEW_INTERFACE, ARG_DEVICE}, {ARG_UP, ARG_DOWN, ARG_MTU, ARG_MAC, CONFIG_CHANGE}},
+		{ARG_NEW_INTERFACE, ARG_DEVICE}, {PORT_SETTINGS, CONFIG_CHANGE}},
 	{{"set"}, interface_set, "Change an interface",
-		{ARG_INTERFACE}, {ARG_UP, ARG_DOWN, ARG_MTU, ARG_MAC, ARG_DEVICE, CONFIG_CHANGE}},
+		{ARG_INTERFACE}, {PORT_SETTINGS, ARG_DEVICE, CONFIG_CHANGE}},
 	{DEL, interface_del, "Remove an interface and its static neighbors",
+		{ARG_INTERFACE}, {CONFIG_CHANGE}},
+	{.run = NULL},
+};
+
+static const struct command rss_commands[] = {
+	{SHOW, rss_show, "Show keys, buckets, queues and cores", .optional = {ARG_INTERFACE}},
+	{{"flow"}, rss_flow, "Tell which queue and core get a flow",
+		{ARG_INTERFACE, ARG_FROM, ARG_TO},
+		{ARG_PROTOCOL, ARG_SOURCE_PORT, ARG_DESTINATION_PORT, ARG_FRAGMENT}},
+	{{"move"}, rss_move, "Give buckets to a queue",
+		{ARG_INTERFACE, ARG_BUCKETS, ARG_QUEUE}, {CONFIG_CHANGE}},
+	{{"rebalance"}, rss_rebalance, "Measure each bucket's load, then even out the queues",
+		{ARG_INTERFACE}, {ARG_SECONDS, CONFIG_CHANGE}},
+	{{"reset"}, rss_reset, "Deal the buckets to the queues in turn again",
 		{ARG_INTERFACE}, {CONFIG_CHANGE}},
 	{.run = NULL},
 };
@@ -143,9 +180,10 @@ static const struct command counters_commands[] = {
 
 const struct object objects[] = {
 	{{"status"}, "the router at a glance", status_commands},
-	{{"route"}, "the routing table", route_commands},
+	{{"route", "r"}, "the routing table", route_commands}, /* as in "ip r", despite rss */
 	{{"fib"}, "the workers' lookup tables", fib_commands},
 	{{"interface", "link"}, "the router's ports", interface_commands},
+	{{"rss"}, "which worker gets which flow", rss_commands},
 	{{"address"}, "the router's own addresses", address_commands},
 	{{"neighbor", "neighbour"}, "the MAC addresses of other hosts", neighbor_commands},
 	{{"config"}, "the running config and its file", config_commands},

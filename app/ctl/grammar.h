@@ -35,7 +35,19 @@ enum parameter_id {
 	ARG_MTU,
 	ARG_UP,
 	ARG_DOWN,
+	ARG_SPEED,
+	ARG_PAUSE,
+	ARG_DISTRIBUTE,
 	ARG_OWN_ADDRESS,
+	ARG_FROM,
+	ARG_TO,
+	ARG_PROTOCOL,
+	ARG_SOURCE_PORT,
+	ARG_DESTINATION_PORT,
+	ARG_FRAGMENT,
+	ARG_BUCKETS,
+	ARG_QUEUE,
+	ARG_SECONDS,
 	ARG_LLADDR,
 	ARG_NUD,
 	ARG_ALL,
@@ -57,7 +69,8 @@ enum value_kind {
 	VALUE_NEW_INTERFACE,
 	VALUE_SOURCE,
 	VALUE_FILE,
-	VALUE_LITERAL, /* the placeholder itself */
+	VALUE_BUCKETS,
+	VALUE_LITERAL, /* nothing but the parameter's literals */
 	VALUE_ROUTE,   /* takes every word that no other parameter does */
 };
 
@@ -66,9 +79,10 @@ struct parameter {
 	enum value_kind kind;
 	const char *placeholder;
 	const char *help;
-	bool bare;		 /* the value may stand without the keyword */
-	bool in_route;		 /* goes into the route line, which hopd checks */
-	enum parameter_id rival; /* may not be given too */
+	const char *literals[MAX_NAMES]; /* values that are allowed whatever the kind */
+	bool bare;			 /* the value may stand without the keyword */
+	bool in_route;			 /* goes into the route line, which hopd checks */
+	enum parameter_id rival;	 /* may not be given too */
 };
 
 struct call;
@@ -78,7 +92,7 @@ struct command {
 	const char *names[MAX_NAMES];
 	bool (*run)(const struct call *call, struct error *error);
 	const char *summary;
-	enum parameter_id required[4], optional[9];
+	enum parameter_id required[4], optional[12];
 };
 
 struct object {

@@ -1,4 +1,5 @@
 hopctl_sources = files(
+  'buckets.c',
   'choices.c',
   'client.c',
   'commands/call.c',
@@ -6,10 +7,12 @@ hopctl_sources = files(
   'commands/config.c',
   'commands/counters.c',
   'commands/fib.c',
+  'commands/hardware.c',
   'commands/interface.c',
   'commands/neighbor.c',
   'commands/route.c',
   'commands/route_get.c',
+  'commands/rss.c',
   'commands/status.c',
   'complete.c',
   'diagnose.c',

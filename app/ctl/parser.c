@@ -42,7 +42,7 @@ struct choices parser_choices(const struct parser *parser)
 	return choices;
 }
 
-/* A command's bare parameter is its first. */
+/* A command's bare parameters are its first. */
 static enum parameter_id bare_parameter(const struct command *command)
 {
 	enum parameter_id first = command->required[0] ?: command->optional[0];
@@ -55,7 +55,10 @@ enum parameter_id parser_open_parameter(const struct parser *parser)
 	if (parser->pending || !parser->command)
 		return parser->pending;
 	enum parameter_id id = bare_parameter(parser->command);
-	return parser->values[id] ? NO_PARAMETER : id;
+	if (!parser->values[id])
+		return id;
+	id = parser->command->required[1];
+	return parameters[id].bare && !parser->values[id] ? id : NO_PARAMETER;
 }
 
 static bool refuse_ambiguous(const char *word, const struct choices *meanings, struct error *error)

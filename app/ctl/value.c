@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "buckets.h"
 
 /* Such a name is also safe as a segment of a URL. */
 static bool check_interface_name(const char *word, struct error *error)
@@ -20,19 +21,47 @@ static bool check_interface_name(const char *word, struct error *error)
 	return true;
 }
 
+/* The one literal that `word` spells or abbreviates, or NULL. */
+static const char *find_literal(const struct parameter *parameter, const char *word)
+{
+	const char *found = NULL;
+
+	for (const char *const *literal = parameter->literals; *literal; literal++) {
+		if (strncasecmp(*literal, word, strlen(word)) != 0)
+			continue;
+		if (found)
+			return NULL;
+		found = *literal;
+	}
+	return found;
+}
+
+static bool refuse(const struct parameter *parameter, const char *word, struct error *error)
+{
+	bool is_first = parameter->kind == VALUE_LITERAL;
+
+	error_set(error, ERROR_INVALID, "\"%s\" %s", parameter->names[0],
+		  is_first ? "can only be " : "needs a number");
+	for (const char *const *literal = parameter->literals; *literal; literal++) {
+		const char *joint = literal[1] ? ", " : " or ";
+		error_append(error, "%s\"%s\"", is_first ? "" : joint, *literal);
+		is_first = false;
+	}
+	error_append(error, ", not \"%.60s\"", word);
+	return false;
+}
+
 static bool check_word(const struct parameter *parameter, const char *word, struct error *error)
 {
 	uint64_t number;
 
 	switch (parameter->kind) {
 	case VALUE_NUMBER:
-		return text_to_number(word, UINT32_MAX, &number) ||
-		       error_invalid(error, "\"%s\" needs a number, not \"%.60s\"",
-				     parameter->names[0], word);
+		return text_to_number(word, UINT32_MAX, &number) || refuse(parameter, word, error);
 	case VALUE_LITERAL:
-		return strncasecmp(word, parameter->placeholder, strlen(word)) == 0 ||
-		       error_invalid(error, "\"%s\" can only be \"%s\"", parameter->names[0],
-				     parameter->placeholder);
+		return refuse(parameter, word, error);
+	case VALUE_BUCKETS:
+		return buckets_parse(word, &(struct buckets){0}, error);
 	case VALUE_INTERFACE:
 	case VALUE_NEW_INTERFACE:
 		return check_interface_name(word, error);
@@ -70,6 +99,7 @@ const char *value_check(const struct parameter *parameter, const char *word, str
 		*room = mac_addr_text(&mac);
 		return room->s;
 	default:
-		return check_word(parameter, word, error) ? word : NULL;
+		return find_literal(parameter, word)
+			       ?: (check_word(parameter, word, error) ? word : NULL);
 	}
 }

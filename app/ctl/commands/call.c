@@ -1,5 +1,6 @@
 #include "commands/call.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 bool call_print(const struct call *call, const json_t *answer, answer_printer *print)
@@ -31,6 +32,24 @@ json_t *call_upload(const struct call *call, struct request request, struct erro
 	return answer;
 }
 
+struct path_text path_under(const char *collection, const char *interface, const char *rest)
+{
+	struct path_text path;
+
+	snprintf(path.s, sizeof(path.s), "/%s/%s%s", collection, interface, rest);
+	return path;
+}
+
+json_t *value_as_json(const char *value)
+{
+	if (!value)
+		return NULL;
+	json_t *json = isdigit((unsigned char)*value) ? json_integer(strtoll(value, NULL, 10))
+						      : json_string(value);
+	need_memory(json);
+	return json;
+}
+
 const char *text_of(const json_t *object, const char *key)
 {
 	return json_string_value(json_object_get(object, key)) ?: "-";
@@ -46,6 +65,16 @@ bool flag_of(const json_t *object, const char *key)
 	const json_t *value = json_object_get(object, key);
 
 	return json_is_true(value);
+}
+
+void table_number_cell(struct table *table, const json_t *object, const char *key, const char *unit)
+{
+	const json_t *number = json_object_get(object, key);
+
+	if (json_is_number(number))
+		table_cell(table, "%.12g%s", json_number_value(number), unit);
+	else
+		table_cell(table, "-");
 }
 
 void table_list_cell(struct table *table, const json_t *array)

@@ -25,10 +25,24 @@ bool call_show(const struct call *call, const struct request *request, answer_pr
 /* Sends the command's FILE as the request's body. The answer, or NULL. */
 json_t *call_upload(const struct call *call, struct request request, struct error *error);
 
+/* "/COLLECTION/INTERFACE" and `rest`, as a request's path. */
+struct path_text {
+	char s[64];
+};
+
+struct path_text path_under(const char *collection, const char *interface, const char *rest);
+
+/* A checked value as a JSON number, or else as a string. NULL if it is not given. */
+json_t *value_as_json(const char *value);
+
 /* Members of an answer. One that is absent or null reads as "-", 0 or false. */
 const char *text_of(const json_t *object, const char *key);
 long long number_of(const json_t *object, const char *key);
 bool flag_of(const json_t *object, const char *key);
+
+/* A member that is a number, followed by `unit`; or "-". */
+void table_number_cell(struct table *table, const json_t *object, const char *key,
+		       const char *unit);
 
 /* The strings or numbers of an array, split by blanks, or "-". */
 void table_list_cell(struct table *table, const json_t *array);

@@ -1,19 +1,5 @@
 /* hopctl interface, and hopctl address */
-#include <stdlib.h>
-
 #include "commands/change.h"
-
-struct path_text {
-	char s[64];
-};
-
-static struct path_text path_of(const char *interface, const char *rest)
-{
-	struct path_text path;
-
-	snprintf(path.s, sizeof(path.s), "/interfaces/%s%s", interface, rest);
-	return path;
-}
 
 /* {"interfaces": [...]}, even if the command names one, so that scripts see one shape. */
 static json_t *ask_for_interfaces(const struct call *call, struct error *error)
@@ -22,7 +8,7 @@ static json_t *ask_for_interfaces(const struct call *call, struct error *error)
 
 	if (!name)
 		return client_ask(call->client, &(struct request){.path = "/interfaces"}, error);
-	struct path_text path = path_of(name, "");
+	struct path_text path = path_under("interfaces", name, "");
 	json_t *interface = client_ask(call->client, &(struct request){.path = path.s}, error);
 	return interface ? json_pack("{s:[o]}", "interfaces", interface) : NULL;
 }
@@ -59,11 +45,15 @@ bool interface_show(const struct call *call, struct error *error)
 static bool send_settings(const struct call *call, struct request request, struct error *error)
 {
 	const char *const *values = call->values;
-	json_t *mtu = values[ARG_MTU] ? json_integer(strtoll(values[ARG_MTU], NULL, 10)) : NULL;
+	json_t *distribute = values[ARG_DISTRIBUTE]
+				     ? json_boolean(strcmp(values[ARG_DISTRIBUTE], "on") == 0)
+				     : NULL;
 	json_t *enabled = values[ARG_UP] || values[ARG_DOWN] ? json_boolean(values[ARG_UP]) : NULL;
-	json_t *settings = json_pack("{s:o*, s:o*, s:s*, s:s*, s:s*}", "mtu", mtu, "enabled",
-				     enabled, "name", values[ARG_NEW_INTERFACE], "mac",
-				     values[ARG_MAC], "device", values[ARG_DEVICE]);
+	json_t *settings = json_pack(
+		"{s:o*, s:o*, s:o*, s:s*, s:o*, s:s*, s:s*, s:s*}", "mtu",
+		value_as_json(values[ARG_MTU]), "speed", value_as_json(values[ARG_SPEED]),
+		"distribute", distribute, "pause", values[ARG_PAUSE], "enabled", enabled, "name",
+		values[ARG_NEW_INTERFACE], "mac", values[ARG_MAC], "device", values[ARG_DEVICE]);
 
 	if (!settings || (values[ARG_DEVICE] && !json_object_get(settings, "device"))) {
 		json_decref(settings);
@@ -79,14 +69,14 @@ bool interface_add(const struct call *call, struct error *error)
 
 bool interface_set(const struct call *call, struct error *error)
 {
-	struct path_text path = path_of(call->values[ARG_INTERFACE], "");
+	struct path_text path = path_under("interfaces", call->values[ARG_INTERFACE], "");
 
 	return send_settings(call, (struct request){"PATCH", .path = path.s}, error);
 }
 
 bool interface_del(const struct call *call, struct error *error)
 {
-	struct path_text path = path_of(call->values[ARG_INTERFACE], "");
+	struct path_text path = path_under("interfaces", call->values[ARG_INTERFACE], "");
 
 	return change_send(call, (struct request){"DELETE", .path = path.s}, NULL, error);
 }
@@ -130,7 +120,7 @@ bool address_show(const struct call *call, struct error *error)
 
 bool address_add(const struct call *call, struct error *error)
 {
-	struct path_text path = path_of(call->values[ARG_DEV], "/addresses");
+	struct path_text path = path_under("interfaces", call->values[ARG_DEV], "/addresses");
 	json_t *body = json_pack("{s:s}", "address", call->values[ARG_OWN_ADDRESS]);
 
 	return change_send(call, (struct request){"POST", .path = path.s}, body, error);
@@ -138,7 +128,7 @@ bool address_add(const struct call *call, struct error *error)
 
 bool address_del(const struct call *call, struct error *error)
 {
-	struct path_text path = path_of(call->values[ARG_DEV], "/addresses");
+	struct path_text path = path_under("interfaces", call->values[ARG_DEV], "/addresses");
 	struct request request = {"DELETE", path.s,
 				  .query = {{"address", call->values[ARG_OWN_ADDRESS]}}};
 
