@@ -111,4 +111,4 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(lab, opti
     api.request("POST", "/v1/config/confirm")
     config = api.get("/v1/config")
     crash_and_resume(lab)
-    assert api.get("/v1/config") == config
+    assert api.put("/v1/config", config, dry_run=True)["changes"] == []
