@@ -4,22 +4,29 @@
 
 #include <systemd/sd-daemon.h>
 
+#include "base/log.h"
+
 enum { FEEDS_PER_TIMEOUT = 4 };
 
 struct pulse {
-	uint64_t token; /* of the grace period that the workers have to finish */
+	uint64_t rounds[MAX_WORKERS]; /* when last taken */
 	bool is_alive;
 };
 
-/* An RCU grace period ends only once every worker has gone round its loop, or naps. */
+/* That this runs at all is the control thread's sign of life. */
 static bool take_pulse(struct router *router, void *argument, struct slice *slice __rte_unused)
 {
-	struct rte_rcu_qsbr *qsbr = router->plane.rcu.qsbr;
 	struct pulse *pulse = argument;
 
-	pulse->is_alive = !pulse->token || rte_rcu_qsbr_check(qsbr, pulse->token, false);
-	if (pulse->is_alive)
-		pulse->token = rte_rcu_qsbr_start(qsbr);
+	pulse->is_alive = true;
+	for (unsigned i = 0; i < router->crew.count; i++) {
+		uint64_t rounds = load_whole(&router->crew.workers[i]->rounds);
+		if (rounds == pulse->rounds[i]) {
+			log_warning("worker %u has stalled; does something else use its core?", i);
+			pulse->is_alive = false;
+		}
+		pulse->rounds[i] = rounds;
+	}
 	return true;
 }
 
@@ -40,11 +47,11 @@ static void *feed_watchdog(void *argument)
 	struct service *service = argument;
 	struct pulse pulse = {0};
 
-	do {
+	while (wait_for_next_feed(service)) {
 		control_call(service->control, take_pulse, &pulse);
 		if (pulse.is_alive)
 			sd_notify(0, "WATCHDOG=1");
-	} while (wait_for_next_feed(service));
+	}
 	return NULL;
 }
 
