@@ -230,6 +230,24 @@ TEST(a_control_thread_that_is_behind)
 	assert_int_equal(rig_exchange(to(FAR))->link, 1);
 }
 
+TEST(a_worker_that_is_behind_with_its_share)
+{
+	rig_start((struct rig_options){.n_workers = 2});
+	rig.settings.interfaces.items[0].tuning.distribute = true;
+	rig_add_neighbor(1, HOST(1));
+	rig_reconfigure();
+	struct worker *dealer = rig.router->crew.workers[0];
+	struct worker_plan dealing = *dealer->plan;
+	assert_non_null(dealing.rx[1].shares);
+	dealing.rx[0] = dealing.rx[1]; /* the flow may fall to its own share, so it leaves that */
+	dealing.n_rx = 1;
+	for (unsigned i = 0; i < PORT_INBOX_SIZE / BURST + 1; i++) {
+		put_copies(to(HOST(1)), BURST);
+		dealer->pipeline(dealer, &dealing);
+	}
+	expect_only(DROP_WORKER_QUEUE_FULL, BURST, BURST + 1);
+}
+
 TEST(a_port_that_does_not_drain)
 {
 	start();
@@ -286,6 +304,7 @@ int main(void)
 		RIG_TEST(each_class_of_flood_is_policed_under_its_own_name),
 		RIG_TEST(a_full_hold_queue),
 		RIG_TEST(a_control_thread_that_is_behind),
+		RIG_TEST(a_worker_that_is_behind_with_its_share),
 		RIG_TEST(a_port_that_does_not_drain),
 		RIG_TEST(a_disabled_interface),
 		RIG_TEST(an_empty_pool),
