@@ -114,11 +114,17 @@ static void set_static_neighbors(struct router *router, const struct settings *s
 	}
 }
 
+static bool needs_restart(const struct interface *interface)
+{
+	return interface->tuning.speed != interface->port->speed ||
+	       port_setup_device_mtu(interface->mtu) != interface->port->mtu;
+}
+
 static void follow_links(struct router *router)
 {
 	for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++) {
 		struct interface *interface = router->interfaces.by_port[id];
-		if (interface && interface->tuning.speed != interface->port->speed)
+		if (interface && needs_restart(interface))
 			link_restart(router, interface);
 		else if (interface)
 			link_follow(router, interface);

@@ -6,9 +6,12 @@
 #include <rte_ether.h>
 #include <rte_mbuf.h>
 
-/* Drivers count two VLAN tags and the CRC, and ixgbe rounds a buffer down to whole kilobytes. */
+/*
+ * Drivers count the CRC and up to three VLAN tags, or virtio's header, which comes to the same.
+ * ixgbe rounds a buffer down to whole kilobytes.
+ */
 enum {
-	FRAME_OVERHEAD = RTE_ETHER_HDR_LEN + 2 * RTE_VLAN_HLEN + RTE_ETHER_CRC_LEN,
+	FRAME_OVERHEAD = RTE_ETHER_HDR_LEN + 3 * RTE_VLAN_HLEN + RTE_ETHER_CRC_LEN,
 	KILOBYTE = 1024
 };
 

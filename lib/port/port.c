@@ -82,7 +82,8 @@ static unsigned free_rings(struct rte_ring **rings)
 	return n_frames;
 }
 
-static bool configure(struct port *port, const struct port_setup *setup, struct error *error)
+static bool configure(struct port *port, const struct port_setup *setup, const struct mac_addr *mac,
+		      struct error *error)
 {
 	uint16_t id = port->id, rx_size = setup->rx_ring_size, tx_size = setup->tx_ring_size;
 	int result =
@@ -91,6 +92,13 @@ static bool configure(struct port *port, const struct port_setup *setup, struct 
 	if (!succeeded(result, "take its settings", error))
 		return false;
 	port->mtu = setup->conf.rxmode.mtu;
+	if (setup->sets_mtu_apart &&
+	    !succeeded(rte_eth_dev_set_mtu(id, port->mtu), "take that MTU", error))
+		return false;
+	/* Not sooner: configuring may reset a virtio device, and its address with it. */
+	rte_eth_macaddr_get(id, (struct rte_ether_addr *)&port->mac);
+	port_set_mac(port, mac);
+	port->n_buckets = setup->n_buckets;
 	port->has_interrupts = setup->conf.intr_conf.rxq;
 	port->n_rx_queues = setup->n_rx_queues;
 	port->n_tx_queues = setup->n_tx_queues;
@@ -105,11 +113,12 @@ static bool configure(struct port *port, const struct port_setup *setup, struct 
 }
 
 /* Only trying tells whether a device, and the way that it is bound, can do all that is wished. */
-static bool configure_and_start(struct port *port, struct port_setup setup, struct error *error)
+static bool configure_and_start(struct port *port, struct port_setup setup,
+				const struct mac_addr *mac, struct error *error)
 {
 	struct rte_eth_rss_conf *rss = &setup.conf.rx_adv_conf.rss_conf;
 
-	while (!configure(port, &setup, error) ||
+	while (!configure(port, &setup, mac, error) ||
 	       !succeeded(rte_eth_dev_start(port->id), "start", error)) {
 		if (setup.conf.intr_conf.rxq)
 			setup.conf.intr_conf.rxq = false;
@@ -133,9 +142,6 @@ static bool start(struct port *port, const struct mac_addr *mac, const struct po
 	port->speed = tuning->speed;
 	port->speed_flags = info.speed_capa;
 	port->key_size = info.hash_key_size;
-	port->n_buckets = info.reta_size <= RSS_MAX_BUCKETS && info.flow_type_rss_offloads
-				  ? info.reta_size
-				  : 0;
 	port->handle = info.device;
 	port->driver = info.driver_name;
 	port->node = wishes->is_pci ? pci_node(port->device) : SOCKET_ID_ANY;
@@ -150,12 +156,8 @@ static bool start(struct port *port, const struct mac_addr *mac, const struct po
 			error))
 		return false;
 	rte_eth_macaddr_get(port->id, (struct rte_ether_addr *)&port->own_mac);
-	port->mac = port->own_mac;
-	port_set_mac(port, mac);
-	if (!configure_and_start(port, setup, error))
+	if (!configure_and_start(port, setup, mac, error))
 		return false;
-	if (!port->n_rx_queues)
-		port->n_buckets = 0;
 	port_set_buckets(port, tuning);
 	return port_set_pause(port, tuning->pause, error);
 }
@@ -203,11 +205,13 @@ bool port_set_mtu(struct port *port, uint16_t mtu, const struct pools *pools, st
 	mtu = port_setup_device_mtu(mtu);
 	if (mtu == port->mtu)
 		return true;
+	if (!check_mtu(mtu, pools, error))
+		return false;
 	dpdk_log_begin_attempt();
-	bool done = check_mtu(mtu, pools, error) &&
-		    succeeded(rte_eth_dev_set_mtu(port->id, mtu), "take that MTU", error);
+	int result = rte_eth_dev_set_mtu(port->id, mtu);
+	bool done = result == -EBUSY || succeeded(result, "take that MTU", error);
 	dpdk_log_end_attempt(done ? NULL : error);
-	if (done)
+	if (result == 0)
 		port->mtu = mtu;
 	return done;
 }

@@ -45,5 +45,7 @@ struct port *port_open(const char *device, const struct mac_addr *mac,
 /* No worker may use it any more. Returns how many frames were still waiting in its rings. */
 unsigned port_close(struct port *port);
 
+/* i40e and ice take an MTU only as they start. They keep `mtu`, and must be opened again. */
 bool port_set_mtu(struct port *port, uint16_t mtu, const struct pools *pools, struct error *error);
+
 void port_set_mac(struct port *port, const struct mac_addr *mac);

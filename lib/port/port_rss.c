@@ -4,17 +4,28 @@
 
 enum { GROUP = RTE_ETH_RETA_GROUP_SIZE, USUAL_KEY_SIZE = 40, TOLERATED_FRACTION = 20 };
 
+static bool query_buckets(const struct port *port, struct rte_eth_rss_reta_entry64 *groups)
+{
+	for (unsigned bucket = 0; bucket < port->n_buckets; bucket++)
+		groups[bucket / GROUP].mask |= UINT64_C(1) << bucket % GROUP;
+	return port->n_buckets &&
+	       rte_eth_dev_rss_reta_query(port->id, groups, port->n_buckets) == 0;
+}
+
 void port_set_buckets(const struct port *port, const struct port_tuning *tuning)
 {
 	struct rte_eth_rss_reta_entry64 groups[RSS_MAX_BUCKETS / GROUP] = {0};
+	bool is_in_place = query_buckets(port, groups);
 
 	for (unsigned bucket = 0; bucket < port->n_buckets; bucket++) {
 		unsigned queue =
 			tuning->n_buckets ? tuning->buckets[bucket % tuning->n_buckets] : bucket;
-		groups[bucket / GROUP].mask |= UINT64_C(1) << bucket % GROUP;
-		groups[bucket / GROUP].reta[bucket % GROUP] = queue % port->n_rx_queues;
+		uint16_t *entry = &groups[bucket / GROUP].reta[bucket % GROUP];
+		is_in_place &= *entry == queue % port->n_rx_queues;
+		*entry = queue % port->n_rx_queues;
 	}
-	if (port->n_buckets)
+	/* mlx5 stops receiving for a moment at each update. */
+	if (port->n_buckets && !is_in_place)
 		rte_eth_dev_rss_reta_update(port->id, groups, port->n_buckets);
 }
 
@@ -31,9 +42,7 @@ void port_read_rss(const struct port *port, struct port_rss *rss)
 		rss->key_size = port->key_size ? port->key_size : USUAL_KEY_SIZE;
 		rss->fields = hash.rss_hf;
 	}
-	for (unsigned bucket = 0; bucket < port->n_buckets; bucket++)
-		groups[bucket / GROUP].mask |= UINT64_C(1) << bucket % GROUP;
-	if (!port->n_buckets || rte_eth_dev_rss_reta_query(port->id, groups, port->n_buckets) != 0)
+	if (!query_buckets(port, groups))
 		return;
 	rss->n_buckets = port->n_buckets;
 	for (unsigned bucket = 0; bucket < rss->n_buckets; bucket++)

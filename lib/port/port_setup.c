@@ -5,9 +5,9 @@
 /* It reports 128 queues, but RSS reaches only 16, and it has interrupts for only 15. */
 enum { IXGBE_RSS_QUEUES = 16, IXGBE_INTERRUPT_QUEUES = 15 };
 
-static bool is_ixgbe(const struct rte_eth_dev_info *info)
+static bool has_driver(const struct rte_eth_dev_info *info, const char *name)
 {
-	return strcmp(info->driver_name, "net_ixgbe") == 0;
+	return strcmp(info->driver_name, name) == 0;
 }
 
 static uint16_t fit_ring(unsigned wanted, const struct rte_eth_desc_lim *limits)
@@ -20,7 +20,8 @@ static uint64_t hashed_fields(const struct rte_eth_dev_info *info, const struct 
 {
 	uint64_t fields = RTE_ETH_RSS_IP;
 
-	if (wishes->hash_ports)
+	/* Without their ports, i40e does not hash TCP and UDP at all, and gives them to queue 0. */
+	if (wishes->hash_ports || has_driver(info, "net_i40e"))
 		fields |= RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP | RTE_ETH_RSS_SCTP;
 	return fields & info->flow_type_rss_offloads;
 }
@@ -30,12 +31,22 @@ static uint16_t count_rx_queues(const struct rte_eth_dev_info *info,
 {
 	unsigned count = MIN(wishes->n_workers, info->max_rx_queues);
 
-	/* A virtual device's other end may spread frames by itself; a NIC needs RSS. */
-	if (wishes->is_pci && !hashed_fields(info, wishes))
+	/*
+	 * A NIC needs RSS. A virtual device's other end may spread frames by itself, and virtio's
+	 * does so over a receive queue for each transmit queue, polled or not.
+	 */
+	if (wishes->is_pci && !hashed_fields(info, wishes) && !has_driver(info, "net_virtio"))
 		return MIN(count, 1);
-	if (is_ixgbe(info))
+	if (has_driver(info, "net_ixgbe"))
 		count = MIN(count, IXGBE_RSS_QUEUES);
 	return info->reta_size ? MIN(count, info->reta_size) : count;
+}
+
+static uint16_t count_buckets(const struct rte_eth_dev_info *info)
+{
+	bool has_table = info->flow_type_rss_offloads && info->max_rx_queues;
+
+	return has_table && info->reta_size <= RSS_MAX_BUCKETS ? info->reta_size : 0;
 }
 
 struct port_setup port_setup_choose(const struct rte_eth_dev_info *info,
@@ -48,6 +59,8 @@ struct port_setup port_setup_choose(const struct rte_eth_dev_info *info,
 		.rx_ring_size = fit_ring(wishes->is_pci ? PORT_RX_RING_SIZE : PORT_TX_RING_SIZE,
 					 &info->rx_desc_lim),
 		.tx_ring_size = fit_ring(PORT_TX_RING_SIZE, &info->tx_desc_lim),
+		.n_buckets = count_buckets(info),
+		.sets_mtu_apart = has_driver(info, "mlx5_pci"), /* Linux holds it */
 		.conf.rxmode.mtu = port_setup_device_mtu(wishes->mtu),
 		.rx = info->default_rxconf,
 		.tx = info->default_txconf,
@@ -64,8 +77,9 @@ struct port_setup port_setup_choose(const struct rte_eth_dev_info *info,
 		setup.conf.rx_adv_conf.rss_conf.rss_key = (uint8_t *)wishes->key->bytes;
 		setup.conf.rx_adv_conf.rss_conf.rss_key_len = info->hash_key_size;
 	}
-	setup.conf.intr_conf.rxq = wishes->interrupts && wishes->is_pci &&
-				   !(is_ixgbe(info) && setup.n_rx_queues > IXGBE_INTERRUPT_QUEUES);
+	setup.conf.intr_conf.rxq =
+		wishes->interrupts && wishes->is_pci &&
+		!(has_driver(info, "net_ixgbe") && setup.n_rx_queues > IXGBE_INTERRUPT_QUEUES);
 	if (wishes->single_pool)
 		setup.conf.txmode.offloads =
 			info->tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;

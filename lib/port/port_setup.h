@@ -21,6 +21,8 @@ struct port_wishes {
 struct port_setup {
 	uint16_t n_rx_queues, n_tx_queues;
 	uint16_t rx_ring_size, tx_ring_size;
+	uint16_t n_buckets;  /* 0 if the RSS table cannot be set */
+	bool sets_mtu_apart; /* the MTU in `conf` does not reach the device */
 	struct rte_eth_conf conf;
 	struct rte_eth_rxconf rx;
 	struct rte_eth_txconf tx;
