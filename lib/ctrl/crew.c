@@ -113,6 +113,21 @@ void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rc
 	rcu_synchronize(rcu);
 }
 
+void crew_disown_exceptions(struct crew *crew, uint16_t port)
+{
+	struct rte_mbuf *packets[POLICER_LARGEST_BACKLOG];
+
+	for (unsigned i = 0; i < crew->count; i++) {
+		struct rte_ring *ring = crew->workers[i]->exceptions;
+		unsigned count = rte_ring_dequeue_burst_start(ring, (void **)packets,
+							      COUNT_OF(packets), NULL);
+		for (unsigned n = 0; n < count; n++)
+			if (packets[n]->port == port)
+				packets[n]->port = RTE_MBUF_PORT_INVALID;
+		rte_ring_dequeue_finish(ring, 0); /* all stay where they are */
+	}
+}
+
 void crew_bucket_loads(const struct crew *crew, uint64_t loads[RSS_MAX_BUCKETS])
 {
 	for (unsigned bucket = 0; bucket < RSS_MAX_BUCKETS; bucket++) {

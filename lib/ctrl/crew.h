@@ -33,6 +33,9 @@ static inline unsigned crew_worker_of(const struct crew *crew, const struct port
 	return (port->first_worker + queue) % crew->count;
 }
 
+/* Packets from this port that wait for the control thread lose its id, which the next may get. */
+void crew_disown_exceptions(struct crew *crew, uint16_t port);
+
 /* The frames that each RSS bucket of the measured interfaces has had, ever. */
 void crew_bucket_loads(const struct crew *crew, uint64_t loads[RSS_MAX_BUCKETS]);
 

@@ -92,6 +92,7 @@ struct port *link_open_port(struct router *router, const struct interface *inter
 
 void link_close_port(struct router *router, struct port *port)
 {
+	crew_disown_exceptions(&router->crew, port->id);
 	router->counters.dropped[DROP_INTERFACE_DOWN] += port_close(port);
 }
 
