@@ -155,10 +155,10 @@ void links_close(struct router *router)
 {
 	struct port *left[RTE_MAX_ETHPORTS] = {0};
 
-	if (!router->interfaces.by_name.count)
-		return;
-	detach_ports(&(struct links_change){0}, router, left);
-	crew_deal(&router->crew, &router->interfaces, &router->plane.rcu);
-	close_ports(router, left);
+	if (router->interfaces.by_name.count) {
+		detach_ports(&(struct links_change){0}, router, left);
+		crew_deal(&router->crew, &router->interfaces, &router->plane.rcu);
+		close_ports(router, left);
+	}
 	keyset_clear(&router->interfaces.by_name);
 }
