@@ -128,8 +128,10 @@ static bool fill_router(struct daemon *daemon)
 	links_commit(&change, daemon->router);
 	if (!load_source(daemon, "config", daemon->first.routes))
 		return false;
+	/* A source whose routes have all expired must not count towards the limit. */
 	array_foreach(source, &daemon->saved.sources)
-		if (!load_source(daemon, source->name, source->routes))
+		if (source->routes->changes.count &&
+		    !load_source(daemon, source->name, source->routes))
 			return false;
 	candidate_free(&daemon->first);
 	saved_state_free(&daemon->saved);
@@ -162,7 +164,9 @@ static void prepare_process(void)
 
 	sem_init(&signalled, 0, 0);
 	catch_signal(SIGHUP);
+	/* Either is then a write that fails, not the router's end. */
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	/* A table's worth of scratch memory then goes back to the system when it is freed. */
 	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	/* DPDK keeps a descriptor for each hugepage, and the API one for each client. */

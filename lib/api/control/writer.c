@@ -109,6 +109,9 @@ static bool refuse_missing(const struct rib *rib, const struct change *change)
 		  change->source, ip_prefix_text(&missing->prefix).s);
 	if (node) {
 		source_id source = rib_route_at(rib, node->routes)->source;
+		rib_foreach_route(route, rib, node)
+			if (route->source == change->update.source)
+				source = route->source;
 		if (source == change->update.source)
 			error_append(change->error, "; its route has another next hop or metric");
 		else

@@ -51,18 +51,9 @@ json_t *patch_config(struct request *request)
 	return request_edit(request, patch, NULL);
 }
 
-/* A file that cannot be read is neither a missing resource nor a fault of the server. */
-static json_t *unless_file_is_wrong(struct request *request, json_t *answer)
-{
-	if (!answer &&
-	    (request->error.kind == ERROR_NOT_FOUND || request->error.kind == ERROR_SYSTEM))
-		request->error.kind = ERROR_CONFLICT;
-	return answer;
-}
-
 json_t *get_config_diff(struct request *request)
 {
-	return unless_file_is_wrong(request, running_difference(request->running, &request->error));
+	return running_difference(request->running, &request->error);
 }
 
 json_t *post_config_reload(struct request *request)
@@ -72,8 +63,7 @@ json_t *post_config_reload(struct request *request)
 
 	if (!request_flag(request, "exact", &exact) || !request_change_options(request, &options))
 		return NULL;
-	return unless_file_is_wrong(
-		request, running_reload(request->running, exact, options, &request->error));
+	return running_reload(request->running, exact, options, &request->error);
 }
 
 json_t *post_config_confirm(struct request *request)

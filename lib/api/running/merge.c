@@ -62,13 +62,21 @@ static bool file_changed(const struct merge *merge, const char *path)
 	return !json_same(json_object_get(merge->base, path), json_object_get(merge->file, path));
 }
 
-static bool file_changed_within(const struct merge *merge, const char *root)
+static bool is_neighbor_on(const char *path, const char *interface)
+{
+	const char *name = strchr(path, '/');
+
+	return name && is_within(path, "neighbors") && is_within(name, strchr(interface, '/'));
+}
+
+static bool file_changed_interface(const struct merge *merge, const char *root)
 {
 	const json_t *value;
 	const char *path;
 
 	json_object_foreach(merge->file, path, value)
-		if (is_within(path, root) && file_changed(merge, path))
+		if ((is_within(path, root) || is_neighbor_on(path, root)) &&
+		    file_changed(merge, path))
 			return true;
 	return false;
 }
@@ -88,7 +96,7 @@ static bool find_units(const struct merge *merge, const json_t *changes)
 			if (is_start_only(path) || json_same(json_object_get(change, "to"),
 							     json_object_get(merge->file, path)))
 				continue;
-			if (root ? file_changed_within(merge, root) : file_changed(merge, path))
+			if (root ? file_changed_interface(merge, root) : file_changed(merge, path))
 				report(merge, change, "the file has changed it");
 			else if (json_array_append_new(merge->units, unit = json_array()) != 0)
 				return false;

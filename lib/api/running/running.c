@@ -9,6 +9,8 @@
 
 enum { UNDO_RETRY_MILLISECONDS = 5000 };
 
+static const char *const route_keys[] = {"routes", "route_files"};
+
 /* A change on its way. The documents in `next` are borrowed. */
 struct proposal {
 	struct candidate candidate; /* empty if only the history changes */
@@ -61,24 +63,22 @@ static bool apply(struct running *running, const struct proposal *proposal, stru
 {
 	const struct config *config = proposal->candidate.config;
 	char *text = history_to_text(&proposal->next);
-	struct change change = {.source = "config",
-				.batch = proposal->candidate.routes,
-				.replace = true,
-				.settings = config ? &config->settings : NULL,
-				.tolerate_devices = proposal->is_undoing,
-				.saved_config = text};
-	bool done = (text || error_no_memory(error)) &&
-		    control_change(running->control, &change, error);
+	struct change unsaved = {.source = "config",
+				 .batch = proposal->candidate.routes,
+				 .replace = true,
+				 .settings = config ? &config->settings : NULL,
+				 .tolerate_devices = proposal->is_undoing};
+	struct change saved = unsaved;
 
-	/* An undoing may be the only way back to the router, so a full disk must not stop it. */
-	if (!done && proposal->is_undoing && error->kind == ERROR_EXHAUSTED) {
-		change = (struct change){.source = "config",
-					 .batch = change.batch,
-					 .replace = true,
-					 .settings = change.settings,
-					 .tolerate_devices = true};
-		done = control_change(running->control, &change, error);
-	}
+	saved.saved_config = text;
+	bool done =
+		(text || error_no_memory(error)) && control_change(running->control, &saved, error);
+	/*
+	 * An undoing may be the only way back to the router, so no disk must stop it. The deadline
+	 * on the disk tells the next start the same.
+	 */
+	if (!done && proposal->is_undoing)
+		done = control_change(running->control, &unsaved, error);
 	free(text);
 	if (!done)
 		return false;
@@ -102,6 +102,7 @@ static bool schedule_undo(const struct running *running, struct proposal *propos
 	}
 	/* It would be undone with the other, although it had been acknowledged. */
 	return seconds || !proposal->next.undo || proposal->options.dry_run ||
+	       proposal->is_undoing ||
 	       error_fail(error, ERROR_CONFLICT,
 			  "an earlier change awaits confirmation; confirm it, wait until it is "
 			  "undone, or make this one with confirm too");
@@ -145,37 +146,64 @@ static json_t *conclude(struct running *running, struct proposal *proposal, bool
 	return answer;
 }
 
+static bool copy_member(json_t *to, const json_t *from, const char *key)
+{
+	json_t *value = json_object_get(from, key);
+
+	if (!value)
+		json_object_del(to, key);
+	return !value || json_object_set(to, key, value) == 0;
+}
+
 /* Gives `document` the running values of the start-only keys, and lists those that it changed. */
 static bool keep_start_only(const struct running *running, json_t *document, bool absent_differs,
 			    json_t *changed)
 {
 	for (const char *const *key = start_only_keys; *key; key++) {
-		json_t *value = json_object_get(running->history.running, *key);
+		const json_t *value = json_object_get(running->history.running, *key);
 		const json_t *wanted = json_object_get(document, *key);
 		if ((wanted || absent_differs) && !json_same(wanted, value) &&
 		    json_array_append_new(changed, json_string(*key)) != 0)
 			return false;
-		if (!value)
-			json_object_del(document, *key);
-		else if (json_object_set(document, *key, value) != 0)
+		if (!copy_member(document, running->history.running, *key))
 			return false;
 	}
 	return true;
 }
 
-/* Routes are read again only if they, or an interface that they may name, have changed. */
-static bool needs_routes(const json_t *old, const struct config *config)
+static bool has_same_routes(const json_t *a, const json_t *b)
+{
+	for (size_t i = 0; i < COUNT_OF(route_keys); i++)
+		if (!json_same(json_object_get(a, route_keys[i]),
+			       json_object_get(b, route_keys[i])))
+			return false;
+	return true;
+}
+
+static const char *find_removed_interface(const json_t *old, const struct config *config)
 {
 	const json_t *interface;
 	size_t i;
 
 	json_array_foreach(json_object_get(old, "interfaces"), i, interface)
 		if (!settings_has_interface(&config->settings, json_text(interface, "name")))
-			return true;
-	return !json_same(json_object_get(old, "routes"),
-			  json_object_get(config->document, "routes")) ||
-	       !json_same(json_object_get(old, "route_files"),
-			  json_object_get(config->document, "route_files"));
+			return json_text(interface, "name");
+	return NULL;
+}
+
+/* Routes are read again only if they, or an interface that they may name, have changed. */
+static bool read_routes(struct candidate *candidate, const json_t *old, struct error *error)
+{
+	const char *removed = find_removed_interface(old, candidate->config);
+	bool are_same = has_same_routes(old, candidate->config->document);
+
+	if ((are_same && !removed) ||
+	    (candidate->routes = config_read_routes(candidate->config, error)))
+		return true;
+	if (are_same)
+		error_prepend(error,
+			      "without interface %s, the config's routes do not load: ", removed);
+	return false;
 }
 
 static bool propose(const struct running *running, struct proposal *proposal,
@@ -193,8 +221,7 @@ static bool propose(const struct running *running, struct proposal *proposal,
 			"\"%s\" cannot change while hopd runs; change it in %s and restart",
 			json_string_value(json_array_get(proposal->needs_restart, 0)),
 			running->path);
-	return !needs_routes(running->history.running, candidate->config) ||
-	       (candidate->routes = config_read_routes(candidate->config, error));
+	return read_routes(candidate, running->history.running, error);
 }
 
 json_t *running_edit(struct running *running, running_edit_fn *edit, void *argument,
@@ -207,6 +234,13 @@ json_t *running_edit(struct running *running, running_edit_fn *edit, void *argum
 
 	json_decref(document);
 	return conclude(running, &proposal, is_sound, error);
+}
+
+/* A file that cannot be read is neither a missing resource nor a fault of the server. */
+static void blame_file(struct error *error)
+{
+	if (error->kind == ERROR_NOT_FOUND || error->kind == ERROR_SYSTEM)
+		error->kind = ERROR_CONFLICT;
 }
 
 json_t *running_reload(struct running *running, bool exact, struct change_options options,
@@ -230,6 +264,8 @@ json_t *running_reload(struct running *running, bool exact, struct change_option
 			(keep_start_only(running, proposal.candidate.config->document, true,
 					 proposal.needs_restart) ||
 			 error_no_memory(error));
+	if (!is_sound)
+		blame_file(error);
 	json_t *answer = conclude(running, &proposal, is_sound, error);
 	json_decref(base);
 	return answer;
@@ -252,9 +288,31 @@ json_t *running_difference(struct running *running, struct error *error)
 	json_t *document = running_document(running);
 	json_t *changes = file ? flat_document_changes(file->document, document) : NULL;
 
+	if (!file)
+		blame_file(error);
 	json_decref(document);
 	config_free(file);
 	return changes ? json_pack("{so}", "changes", changes) : NULL;
+}
+
+/* Leaves the routes as they are, and their undoing due. False if there is nothing else to undo. */
+static bool propose_undo_but_routes(const struct running *running, struct proposal *proposal)
+{
+	const struct config_history *history = &running->history;
+	json_t *document = json_copy(history->undo);
+	bool is_sound = document != NULL;
+	struct error ignored;
+
+	for (size_t i = 0; i < COUNT_OF(route_keys); i++)
+		is_sound = is_sound && copy_member(document, history->running, route_keys[i]);
+	if (!has_same_routes(history->undo, history->running))
+		proposal->next.undo = history->undo;
+	candidate_free(&proposal->candidate);
+	if (is_sound && !json_equal(document, history->running))
+		proposal->candidate.config =
+			config_from_document(document, running->folder, &ignored);
+	json_decref(document);
+	return proposal->candidate.config != NULL;
 }
 
 void running_undo_if_due(struct running *running)
@@ -267,13 +325,14 @@ void running_undo_if_due(struct running *running)
 
 	proposal.next.undo = NULL;
 	proposal.is_undoing = true;
-	json_t *answer = conclude(
-		running, &proposal,
-		is_due && propose(running, &proposal, running->history.undo, &error), &error);
-	if (answer) {
+	/* A route file that has gone bad must not keep an operator locked out. */
+	bool is_sound = is_due && (propose(running, &proposal, running->history.undo, &error) ||
+				   propose_undo_but_routes(running, &proposal));
+	json_t *answer = conclude(running, &proposal, is_sound, &error);
+	if (answer && !proposal.next.undo) {
 		log_warning("a change of the config was not confirmed in time, and is undone");
 	} else if (is_due) {
-		log_error("cannot undo the unconfirmed change yet: %s", error.text);
+		log_error("cannot undo all of the unconfirmed change yet: %s", error.text);
 		running->next_undo_attempt = now + UNDO_RETRY_MILLISECONDS;
 	}
 	json_decref(answer);

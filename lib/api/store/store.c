@@ -75,9 +75,34 @@ static int64_t read_acknowledged(const struct store *store)
 	return is_sound ? (int64_t)le64toh(note[0]) : 0;
 }
 
+struct expired_page {
+	const char *source;
+	struct page_key key;
+};
+
+struct loading {
+	struct saved_state *state;
+	ARRAY(struct expired_page) expired;
+};
+
+static bool load_page(struct loading *loading, const struct saved_source *source,
+		      const struct row *row, struct error *error)
+{
+	size_t n_before = source->routes->changes.count;
+	struct expired_page page = {.source = source->name};
+
+	if (!page_decode(source->routes, row->data, row->size, error))
+		return false;
+	if (source->routes->changes.count > n_before || row->key_size != sizeof(page.key))
+		return true;
+	memcpy(&page.key, row->key, sizeof(page.key));
+	return array_push(&loading->expired, page) || error_no_memory(error);
+}
+
 static bool load_row(void *context, const struct row *row, struct error *error)
 {
-	struct saved_state *state = context;
+	struct loading *loading = context;
+	struct saved_state *state = loading->state;
 	size_t count = state->sources.count;
 
 	if (strcmp(row->section, CONFIG_SECTION) == 0) {
@@ -94,7 +119,33 @@ static bool load_row(void *context, const struct row *row, struct error *error)
 	const struct saved_source *source = &state->sources.items[state->sources.count - 1];
 	if (!source->name || !source->routes)
 		return error_no_memory(error);
-	return page_decode(source->routes, row->data, row->size, error);
+	return load_page(loading, source, row, error);
+}
+
+/* No change may ever come by these pages again. After a failure, the next start removes them. */
+static void remove_expired(struct database *database, const struct loading *loading)
+{
+	struct error ignored;
+	bool done = database_begin(database, &ignored);
+
+	array_foreach(page, &loading->expired) {
+		struct row near = {page->source, &page->key, .key_size = sizeof(page->key)}, row;
+		done = done && database_find(database, ROW_AT_OR_BEFORE, &near, &row, &ignored) &&
+		       row.data && database_remove(database, &row, &ignored);
+	}
+	if (!done || !database_commit(database, &ignored))
+		database_roll_back(database);
+}
+
+static bool load(struct database *database, struct saved_state *state, struct error *error)
+{
+	struct loading loading = {.state = state};
+	bool done = database_scan(database, load_row, &loading, error);
+
+	if (done && loading.expired.count)
+		remove_expired(database, &loading);
+	free(loading.expired.items);
+	return done;
 }
 
 static bool lock_folder(struct store *store, const char *folder, struct error *error)
@@ -124,7 +175,7 @@ struct store *store_open(const char *folder, struct saved_state *state, struct e
 	*store = (struct store){.folder = -1, .reserve = -1, .acknowledged = -1};
 	if (lock_folder(store, folder, error) &&
 	    database_open(&store->database, folder, read_acknowledged(store), error) &&
-	    database_scan(&store->database, load_row, state, error)) {
+	    load(&store->database, state, error)) {
 		note_acknowledged(store);
 		refill_reserve(store);
 		return store;
