@@ -9,10 +9,19 @@ cores:
   control: 0
   workers: [2-5]
 
+# Workers sleep while there is no traffic. "poll" keeps their cores busy, for the lowest latency.
+idle: sleep
+
+# The key that spreads flows over the queues. "symmetric" hashes both directions of a flow alike.
+rss_key: random
+
 interfaces:
   - name: wan
     device: 0000:03:00.0        # as lspci -D shows it
     addresses: [192.0.2.1/24]
+    speed: auto                 # or the only one to offer, in Mb/s
+    pause: off                  # pause frames: rx, tx or both
+    distribute: false           # true spreads in software what RSS cannot, such as a GRE tunnel
   - name: lan
     device: 0000:03:00.1
     mtu: 9000

@@ -5,7 +5,7 @@
 # Linux sees the far end of each port as the interface named by "iface". Bridge it to a namespace
 # or a virtual machine, and make hopd's address the gateway there.
 
-# One core does everything. Its worker polls, so it keeps that core busy.
+# One core does everything. Its worker sleeps while there is no traffic.
 cores: {control: 0, workers: [0]}
 
 interfaces:

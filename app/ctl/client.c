@@ -191,6 +191,7 @@ static bool perform(struct client *client, const struct request *request, struct
 				  : CURLE_URL_MALFORMAT;
 	long status = status_of(transfer);
 
+	client->refusal_status = 0;
 	/* A refusal can cut an upload short, and then says more than the broken pipe does. */
 	if (status >= 300) {
 		json_auto_t *problem = parse_answer(transfer);

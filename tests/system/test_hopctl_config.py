@@ -102,7 +102,8 @@ def test_every_change_of_the_config_can_be_a_dry_run(hopctl, lab):
         "config reload": "",
     }
     commands = hopctl.json("help")["commands"]
-    assert changes.keys() == {
+    need_buckets = {"rss move", "rss rebalance", "rss reset"}  # see test_rss.py
+    assert changes.keys() | need_buckets == {
         f"{c['object']} {c['verb']}" for c in commands if "[confirm SECONDS] [dry" in c["usage"]
     }
     for command, words in changes.items():

@@ -24,6 +24,9 @@ def test_abbreviations_and_synonyms(hopctl):
         "ro lo": "route load",
         "ro source x": "route show",
         "ro 10.0.0.0/8": "route show",
+        "rs reb": "rss rebalance",
+        "rss eth1": "rss show",
+        "link hard": "interface hardware",
         "a a": "address add",
         "addr d": "address del",
         "l se": "interface set",
@@ -40,7 +43,7 @@ def test_wrong_usage_says_what_to_do(hopctl):
     for typed, said in {
         "c": "ambiguous: it could be config or counters",
         "link s": "it could be show or set",
-        "link set eth1 d": "it could be dev, down, device or dry-run",
+        "link set eth1 d": "it could be dev, down, distribute, device or dry-run",
         "rotue": 'did you mean "route"?',
         "route flsuh": 'did you mean "flush"?',
         "route sorce x": 'did you mean "source"?',
@@ -60,6 +63,16 @@ def test_wrong_usage_says_what_to_do(hopctl):
         "route get nowhere": "not an IP address",
         "link set eth1 up down": "not both",
         "link set eth1 mtu big": "needs a number",
+        "link set eth1 speed fast": 'needs a number or "auto", not "fast"',
+        "link set eth1 pause on": 'can only be "off", "rx", "tx" or "both"',
+        "link set eth1 distribute o": 'can only be "on" or "off"',
+        "rss flow eth1 from 10.0.0.1": "needs to ADDRESS",
+        "rss move eth1 queue 1": "needs BUCKETS",
+        "rss move eth1 3": "needs queue NUMBER",
+        **{
+            f"rss move eth1 {buckets} queue 0": "not a list of buckets"
+            for buckets in ("3,", "3-", "9-8", "512", "1-2-3", "1,,2", "all", "9" * 30)
+        },
         "link del ../config": "not an interface's name",
         "address add 10.0.0.1/24": "needs dev NAME",
         "neigh add 10.0.0.1 lladdr 02:00 dev eth1": "MAC",

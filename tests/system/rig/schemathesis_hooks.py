@@ -35,3 +35,5 @@ def confine(value):
 @schemathesis.hook
 def before_call(context, case, kwargs):
     case.body = confine(case.body)
+    if "seconds" in (case.query or {}):
+        case.query["seconds"] = 1  # a rebalance answers only after it has measured
