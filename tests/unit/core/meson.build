@@ -14,23 +14,26 @@ pipeline_16_lanes_on_baseline = static_library(
   dependencies: forward_deps,
 )
 
-core_test_needs = [test_tables_dep, ctrl_dep, cmocka, threads, cc.find_library('rte_net_ring')]
+source_root_define = '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())
+core_test_needs = [test_tables_dep, ctrl_dep, config_dep, cmocka, threads, cc.find_library('rte_net_ring')]
 core_test_dep = declare_dependency(
   link_with: static_library(
     'core_test_support',
     files(
       'support/frame.c',
       'support/lookups.c',
+      'support/nics.c',
       'support/oracle.c',
       'support/rig.c',
       'support/rig_routes.c',
       'support/wire.c',
     ),
-    c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+    c_args: source_root_define,
     link_with: pipeline_16_lanes_on_baseline,
     dependencies: core_test_needs,
   ),
-  link_args: '-Wl,--wrap=rte_dev_probe',
+  compile_args: source_root_define,
+  link_args: '-Wl,--wrap=rte_dev_probe,--wrap=rte_eth_dev_is_removed,--wrap=rte_eth_dev_set_mtu',
   dependencies: core_test_needs,
 )
 
@@ -41,15 +44,21 @@ core_tests = {
     'checks',
     'churn',
     'drops',
+    'intake',
     'limits',
+    'link_state',
     'links',
     'multipath',
     'neighbors',
+    'optic',
     'policer',
+    'pools',
     'port_setup',
     'real_tables',
     'replacement',
     'routes',
+    'rss',
+    'spread_hash',
     'trie',
   ],
   'slow': ['large_tables'],

@@ -142,6 +142,7 @@ void rig_start(struct rig_options options)
 		assert_true(array_push(&rig.settings.worker_cores, 0));
 	while (rig.settings.worker_cores.count < options.n_workers);
 	for (unsigned link = 0; link < RIG_LINKS; link++) {
+		wire_set_present(link, true);
 		rig_add_interface(link);
 		if (!options.n_labels)
 			rig_add_address(link, addresses[link]);

@@ -7,6 +7,7 @@
 
 static struct wire {
 	struct rte_ring *rx[WIRE_QUEUES], *tx[WIRE_QUEUES];
+	bool is_absent;
 } wires[WIRES];
 
 static unsigned n_tx_queues = WIRE_QUEUES;
@@ -46,12 +47,16 @@ void wires_limit_tx_queues(unsigned count)
 }
 
 int __wrap_rte_dev_probe(const char *device);
+int __wrap_rte_eth_dev_is_removed(uint16_t port);
+int __wrap_rte_eth_dev_set_mtu(uint16_t port, uint16_t mtu);
 
 int __wrap_rte_dev_probe(const char *device)
 {
 	if (strlen(device) != 5 || strncmp(device, "wire", 4) != 0 || device[4] >= '0' + WIRES)
 		return -ENODEV;
 	const struct wire *wire = &wires[device[4] - '0'];
+	if (wire->is_absent)
+		return -ENODEV;
 	int id = rte_eth_from_rings(device, wire->rx, WIRE_QUEUES, wire->tx, n_tx_queues, 0);
 	return id < 0 ? -EIO : 0;
 }
@@ -63,6 +68,24 @@ static uint16_t port_of(unsigned link)
 
 	snprintf(name, sizeof(name), "net_ring_wire%u", link);
 	return rte_eth_dev_get_port_by_name(name, &id) == 0 ? id : RTE_MAX_ETHPORTS;
+}
+
+int __wrap_rte_eth_dev_is_removed(uint16_t port)
+{
+	for (unsigned link = 0; link < WIRES; link++)
+		if (wires[link].is_absent && port_of(link) == port)
+			return true;
+	return false;
+}
+
+int __wrap_rte_eth_dev_set_mtu(uint16_t port __rte_unused, uint16_t mtu __rte_unused)
+{
+	return -EBUSY;
+}
+
+void wire_set_present(unsigned link, bool is_present)
+{
+	wires[link].is_absent = !is_present;
 }
 
 bool wire_is_open(unsigned link)

@@ -1,6 +1,7 @@
 /*
  * The devices "wire0" to "wire3": DPDK ring ports whose far ends the test holds. The linker sends
- * the router's calls of rte_dev_probe here, so it opens them like any other device.
+ * the router's calls of rte_dev_probe here, so it opens them like any other device. Like
+ * i40e and ice, they take an MTU only as they start.
  */
 #pragma once
 
@@ -19,6 +20,9 @@ void wires_limit_tx_queues(unsigned count);
 
 bool wire_is_open(unsigned link);
 void wire_set_link(unsigned link, bool is_up);
+
+/* An absent device reports that it has been removed, and cannot be opened. */
+void wire_set_present(unsigned link, bool is_present);
 
 struct rte_mbuf *packet_of(const struct frame *frame, struct rte_mempool *pool);
 
