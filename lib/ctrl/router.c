@@ -86,7 +86,8 @@ bool router_poll(struct router *router, uint64_t now)
 bool router_settle(struct router *router, struct slice *slice)
 {
 	struct rib *rib = &router->rib;
-	uint32_t now = time(NULL);
+	/* Changes get a turn after a sweep, or steady expiry in a large table would starve them. */
+	uint32_t now = router_is_sweeping(router) ? router->sweep.now : time(NULL);
 
 	while (rib_sweep_step(&router->sweep, rib, slice)) {
 		if (!rib->links_changed && !rib_sweep_is_due(rib, now))
@@ -97,7 +98,7 @@ bool router_settle(struct router *router, struct slice *slice)
 		if (rib->links_changed)
 			resolver_refresh(router);
 		if (rib_sweep_is_due(rib, now))
-			rib_sweep_begin(&router->sweep, rib, now);
+			rib_sweep_begin(&router->sweep, rib, time(NULL));
 	}
 	return false;
 }

@@ -49,6 +49,7 @@ bool router_poll(struct router *router, uint64_t now);
 
 /*
  * Carries changes of links and next hops, and expiry, through to the FIB. True when none is left.
+ * What expires during a sweep is left for the next call.
  * While router_is_sweeping, no update may be applied.
  */
 bool router_settle(struct router *router, struct slice *slice);

@@ -213,6 +213,30 @@ TEST(a_route_withdrawn_at_any_metric_can_return_in_the_same_batch)
 	assert_int_equal(only_route("20.0.0.0/8")->metric, 5);
 }
 
+/* Saved state is merged with the difference, and would keep a route that is out of order. */
+TEST(a_withdrawal_at_any_metric_leaves_the_difference_sorted)
+{
+	struct route_batch *first = batch_create(), *second = batch_create();
+	struct route_change any = {.flags = ROUTE_WITHDRAW | ROUTE_ANY_METRIC};
+	struct rib_update update;
+	struct error error;
+
+	rig_start((struct rig_options){0});
+	batch_add_route(first, (struct route_change){.metric = 5}, "20.0.0.0/8", "10.1.0.2");
+	batch_add_route(first, (struct route_change){.metric = 9}, "20.0.0.0/8", "10.2.0.2");
+	rig_update("api", first, false);
+	batch_add_route(second, any, "20.0.0.0/8", "10.2.0.2");
+	batch_add_route(second, (struct route_change){.metric = 5}, "20.0.0.0/8", NULL);
+	assert_true(route_batch_seal(second, REPEATS_MUST_AGREE, &error));
+	assert_true(rib_update_begin(&update, &rig.router->rib, "api", second, false, &error));
+	assert_int_equal(rib_update_plan(&update, WHOLE, &error), PROGRESS_DONE);
+	assert_int_equal(update.difference.count, 2);
+	assert_int_equal(update.difference.items[0].metric, 5);
+	assert_int_equal(update.difference.items[1].metric, 9);
+	rib_update_end(&update);
+	route_batch_free(second);
+}
+
 TEST(a_connected_network_wins_whatever_the_metric)
 {
 	rig_start((struct rig_options){0});
@@ -246,6 +270,20 @@ TEST(an_expired_route_gives_way_to_the_next)
 	assert_int_equal(sources_find(&rib->sources, "brief"), SOURCE_NONE);
 }
 
+TEST(changes_get_a_turn_between_two_sweeps_for_expiry)
+{
+	rig_start((struct rig_options){0});
+	struct rib *rib = &rig.router->rib;
+	uint32_t began = time(NULL) - 10;
+
+	rib_sweep_begin(&rig.router->sweep, rib, began);
+	rib_note_expiry(rib, began + 1);
+	assert_true(router_settle(rig.router, WHOLE));
+	assert_true(rib_sweep_is_due(rib, time(NULL)));
+	assert_true(router_settle(rig.router, WHOLE));
+	assert_false(rib_sweep_is_due(rib, time(NULL)));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -255,8 +293,10 @@ int main(void)
 		RIG_TEST(a_chunk_with_every_possible_prefix),
 		RIG_TEST(pitfall_7_a_second_route_replaces_the_first_in_either_family),
 		RIG_TEST(a_route_withdrawn_at_any_metric_can_return_in_the_same_batch),
+		RIG_TEST(a_withdrawal_at_any_metric_leaves_the_difference_sorted),
 		RIG_TEST(a_connected_network_wins_whatever_the_metric),
 		RIG_TEST(an_expired_route_gives_way_to_the_next),
+		RIG_TEST(changes_get_a_turn_between_two_sweeps_for_expiry),
 	};
 
 	return rig_run_tests(tests);
