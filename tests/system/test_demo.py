@@ -69,7 +69,7 @@ def test_shows_ping_traceroute_and_multipath(start_demo):
     assert re.findall(r"^ +\d  (\S+)", output, re.M) == ["198.18.0.1", gateway, target]
     flows = [int(count) for count in re.findall(r"isp-. +(\d+) #", output)]
     assert flows == pytest.approx([750, 250], abs=85)  # six standard deviations
-    assert "The best match is \"198.19.99.0/24 via 198.18.2.2\", from source api." in output
+    assert 'The best match is "198.19.99.0/24 via 198.18.2.2", from source api.' in output
     assert re.search(r"route add .*1 received.*route del .*Net Unreachable", output, re.S)
 
 

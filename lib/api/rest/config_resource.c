@@ -33,10 +33,10 @@ static bool replace(json_t *document, const struct edit *edit, struct error *err
 
 json_t *put_config(struct request *request)
 {
-	json_t *body = request_says_json(request) || !request->body.count
+	const char *text = request->body.items ? request->body.items : "";
+	json_t *body = request_says_json(request)
 			       ? request_object(request)
-			       : config_parse_text(request->body.items, request->body.count, "",
-						   &request->error);
+			       : config_parse_text(text, request->body.count, "", &request->error);
 
 	return body ? request_edit_with(request, replace, body, NULL) : NULL;
 }
