@@ -16,7 +16,7 @@ TEST(at_any_mtu_a_frame_fits_one_buffer_and_the_stride_is_no_power_of_two)
 	struct error error;
 	unsigned checked = 0;
 
-	for (uint16_t mtu = MIN_MTU; mtu <= MAX_MTU; mtu++) {
+	for (unsigned mtu = MIN_MTU; mtu <= MAX_MTU; mtu++) {
 		struct pools pools = {.sizes = {POOL_CACHED_BUFFERS, mtu}};
 		assert_true(pools_mtu(&pools) >= port_setup_device_mtu(mtu));
 		if (pools_mtu(&pools) == checked)
