@@ -46,7 +46,18 @@ static bool add_difference(struct rib_update *update, const struct route_change 
 
 	update->span.first = MIN(update->span.first, span.first);
 	update->span.end = MAX(update->span.end, span.end);
-	return array_push(&update->difference, *change) || error_no_memory(error);
+	if (!array_push(&update->difference, *change))
+		return error_no_memory(error);
+	/* A withdrawal at any metric comes first, and may have taken a route that sorts later. */
+	struct route_change *items = update->difference.items;
+	for (size_t i = update->difference.count - 1;
+	     i > 0 && items[i - 1].metric > change->metric &&
+	     route_change_compare(&items[i - 1], change) > 0;
+	     i--) {
+		items[i] = items[i - 1];
+		items[i - 1] = *change;
+	}
+	return true;
 }
 
 static bool plan_removal(struct rib_update *update, const struct ip_prefix *prefix, uint32_t metric,
