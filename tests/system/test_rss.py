@@ -178,6 +178,14 @@ def test_refusals_change_nothing(lab):
     assert hopctl("config diff") == ""
 
 
+def test_a_measurement_does_not_hold_up_a_stop(lab):
+    api, _ = start_nic(lab)
+
+    with api.begin("POST", "/v1/rss/nic/rebalance", seconds=60):
+        assert api.get("/v1/rss/nic")["buckets"] == IN_TURN
+        lab.router.stop()  # fails if hopd has to be killed
+
+
 def start_distributing(lab, sender):
     (receiver,) = lab.peers(1)
     sender.config["distribute"] = True

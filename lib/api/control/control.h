@@ -22,6 +22,7 @@ struct control {
 	struct store_thread disk;
 	int wake;
 	bool stop;
+	bool is_closing;       /* a request that merely waits should give up */
 	pthread_mutex_t mutex; /* for `posted` */
 	TAILQ_HEAD(, control_call) posted, running;
 };

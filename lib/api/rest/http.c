@@ -266,6 +266,7 @@ bool http_start(struct http *http, struct listeners *listeners, struct running *
 
 void http_stop(struct http *http)
 {
+	store_whole(&http->running->control->is_closing, true);
 	for (size_t i = 0; i < COUNT_OF(http->doors); i++)
 		if (http->doors[i].daemon)
 			MHD_stop_daemon(http->doors[i].daemon);

@@ -237,6 +237,14 @@ json_t *post_rss_buckets(struct request *request)
 	return answer;
 }
 
+static bool wait_out(struct request *request, uint32_t seconds)
+{
+	for (uint64_t end = clock_now() + seconds * SECOND; clock_now() < end; usleep(10000))
+		if (load_whole(&request->control->is_closing))
+			return error_fail(&request->error, ERROR_CONFLICT, "hopd is stopping");
+	return true;
+}
+
 static bool measure_and_balance(struct snapshot *after, uint32_t seconds)
 {
 	struct snapshot before = {.request = after->request};
@@ -246,9 +254,7 @@ static bool measure_and_balance(struct snapshot *after, uint32_t seconds)
 		return false;
 	before.starts_measuring = after->ends_measuring = true;
 	take(&before);
-	for (uint64_t end = clock_now() + seconds * SECOND; clock_now() < end;)
-		usleep(10000);
-	if (!take_table(after))
+	if (!wait_out(after->request, seconds) || !take_table(after))
 		return false;
 	for (unsigned bucket = 0; bucket < RSS_MAX_BUCKETS; bucket++)
 		total += after->loads[bucket] -= before.loads[bucket];
