@@ -51,6 +51,7 @@ core_tests = {
     'multipath',
     'neighbors',
     'optic',
+    'pci_failure',
     'policer',
     'pools',
     'port_setup',
