@@ -66,20 +66,28 @@ static void find_quotas(const hop_id *buckets, uint32_t n_buckets,
 	}
 }
 
-void buckets_share(hop_id *buckets, uint32_t n_buckets, const struct bucket_member *members,
-		   unsigned n_members)
+void buckets_share(hop_id *buckets, const hop_id *home, uint32_t n_buckets,
+		   const struct bucket_member *members, unsigned n_members)
 {
 	uint32_t quotas[NEXTHOP_MAX_PATHS + 1] = {0}, n_spare = 0;
 	uint16_t spare[MOST_BUCKETS];
 
+	for (uint32_t bucket = 0; home && bucket < n_buckets; bucket++)
+		if (buckets[bucket] != home[bucket] &&
+		    find_member(members, n_members, home[bucket]) < n_members)
+			publish(&buckets[bucket], home[bucket]);
 	find_quotas(buckets, n_buckets, members, n_members, quotas);
-	for (uint32_t bucket = 0; bucket < n_buckets; bucket++) {
-		uint32_t *quota = &quotas[find_member(members, n_members, buckets[bucket])];
-		if (*quota > 0)
-			--*quota;
-		else
-			spare[n_spare++] = bucket;
-	}
+	/* A member with too many gives up those that it has borrowed, so these come second. */
+	for (int borrowed = 0; borrowed < 2; borrowed++)
+		for (uint32_t bucket = 0; bucket < n_buckets; bucket++) {
+			if ((home && home[bucket] != buckets[bucket]) != borrowed)
+				continue;
+			uint32_t *quota = &quotas[find_member(members, n_members, buckets[bucket])];
+			if (*quota > 0)
+				--*quota;
+			else
+				spare[n_spare++] = bucket;
+		}
 	for (unsigned i = 0; i < n_members; i++)
 		for (; quotas[i] > 0 && n_spare > 0; quotas[i]--)
 			publish(&buckets[spare[--n_spare]], members[i].hop);

@@ -13,7 +13,8 @@ uint32_t buckets_needed(const struct bucket_member *members, unsigned n_members)
 
 /*
  * Gives each of 1 to NEXTHOP_MAX_PATHS members its share. A bucket keeps its hop unless that is
- * no member or has more than its share. Workers may read the buckets meanwhile.
+ * no member or has more than its share; but if there is a layout `home`, a bucket goes first to
+ * the member that has it there. Workers may read the buckets meanwhile.
  */
-void buckets_share(hop_id *buckets, uint32_t n_buckets, const struct bucket_member *members,
-		   unsigned n_members);
+void buckets_share(hop_id *buckets, const hop_id *home, uint32_t n_buckets,
+		   const struct bucket_member *members, unsigned n_members);

@@ -101,6 +101,33 @@ void nhop_set_path(struct nhop_table *table, hop_id hop, enum path_state state,
 	set_state(table, hop, state, adjacency);
 }
 
+/*
+ * The layout with every member alive, which follows the buckets in their allocation. Flows return
+ * to it, so their paths do not depend on the order in which links have come up.
+ */
+static hop_id *home_of(const struct nhop_group *group)
+{
+	return group->adjacency.buckets + group->adjacency.bucket_mask + 1;
+}
+
+/* For a group that no worker knows yet. It starts from the buckets of `model`, if there is one. */
+static bool lay_out(struct nhop_group *group, uint32_t mask, const struct nhop_group *model)
+{
+	size_t count = (size_t)mask + 1;
+	hop_id *buckets = calloc(2 * count, sizeof(*buckets));
+
+	if (!buckets)
+		return false;
+	for (uint32_t i = 0; model && i < count; i++)
+		buckets[i] = buckets[count + i] = adjacency_member(&model->adjacency, i);
+	buckets_share(buckets + count, NULL, count, group->members, group->n_members);
+	free(group->adjacency.buckets);
+	group->adjacency = (struct adjacency){
+		.action = ACTION_MULTIPATH, .bucket_mask = mask, .buckets = buckets};
+	group->sharing = 0;
+	return true;
+}
+
 /* Shares the buckets among the members that are in the best state. */
 static void rebalance_group(struct nhop_table *table, hop_id hop)
 {
@@ -118,8 +145,8 @@ static void rebalance_group(struct nhop_table *table, hop_id hop)
 			sharing |= UINT64_C(1) << i;
 		}
 	if (sharing != group->sharing)
-		buckets_share(group->adjacency.buckets, group->adjacency.bucket_mask + 1, chosen,
-			      n_chosen);
+		buckets_share(group->adjacency.buckets, home_of(group),
+			      group->adjacency.bucket_mask + 1, chosen, n_chosen);
 	group->sharing = sharing;
 	set_state(table, hop, best, &group->adjacency);
 }
@@ -142,18 +169,10 @@ void nhop_succeed(struct nhop_table *table, hop_id hop, hop_id previous)
 	if (!group || group->routed)
 		return;
 	group->routed = true;
-	if (!model)
-		return;
-	uint32_t mask = group->adjacency.bucket_mask | model->adjacency.bucket_mask;
-	hop_id *buckets = reallocarray(group->adjacency.buckets, mask + 1, sizeof(*buckets));
-	if (!buckets)
-		return; /* its own buckets are right too; more flows move */
-	for (uint32_t i = 0; i <= mask; i++)
-		buckets[i] = adjacency_member(&model->adjacency, i);
-	group->adjacency.buckets = buckets;
-	group->adjacency.bucket_mask = mask;
-	group->sharing = 0;
-	rebalance_group(table, hop);
+	/* Without memory its own buckets are right too; more flows move. */
+	if (model &&
+	    lay_out(group, group->adjacency.bucket_mask | model->adjacency.bucket_mask, model))
+		rebalance_group(table, hop);
 }
 
 static void release_group(struct nhop_table *table, struct nhop_group *group)
@@ -179,14 +198,8 @@ static struct nhop_group *make_group(struct nhop_table *table, const struct next
 		}
 		group->members[group->n_members++].weight = nexthop->paths[i].weight;
 	}
-	if (group) {
-		uint32_t n_buckets = buckets_needed(group->members, group->n_members);
-		group->adjacency = (struct adjacency){.action = ACTION_MULTIPATH,
-						      .bucket_mask = n_buckets - 1,
-						      .buckets = calloc(n_buckets, sizeof(hop_id))};
-		if (group->adjacency.buckets)
-			return group;
-	}
+	if (group && lay_out(group, buckets_needed(group->members, group->n_members) - 1, NULL))
+		return group;
 	release_group(table, group);
 	error_set(error, ERROR_EXHAUSTED, "out of memory");
 	return NULL;

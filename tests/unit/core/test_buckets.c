@@ -16,7 +16,7 @@ static void share(struct group *group)
 {
 	unsigned counts[HOP_FIRST + NEXTHOP_MAX_PATHS] = {0}, total = 0, n_owned = 0;
 
-	buckets_share(group->buckets, group->n_buckets, group->members, group->n_members);
+	buckets_share(group->buckets, NULL, group->n_buckets, group->members, group->n_members);
 	for (unsigned i = 0; i < group->n_buckets; i++)
 		counts[group->buckets[i]]++;
 	for (unsigned i = 0; i < group->n_members; i++)
@@ -89,4 +89,34 @@ int main(void)
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+TEST(buckets_return_home_in_whatever_order_members_come_back)
+{
+	static struct group whole, live;
+	uint64_t random = 5;
+
+	for (int round = 0; round < 100; round++) {
+		make_group(&whole, &random);
+		share(&whole);
+		live = whole;
+		for (unsigned i = whole.n_members; i > 1; i--) {
+			unsigned other = random_below(&random, i);
+			struct bucket_member last = live.members[i - 1];
+			live.members[i - 1] = live.members[other];
+			live.members[other] = last;
+		}
+		for (unsigned n_alive = 1; n_alive <= whole.n_members; n_alive++)
+			buckets_share(live.buckets, whole.buckets, live.n_buckets, live.members,
+				      n_alive);
+		assert_memory_equal(live.buckets, whole.buckets, whole.n_buckets * sizeof(hop_id));
+
+		hop_id failed = live.members[whole.n_members - 1].hop;
+		buckets_share(live.buckets, whole.buckets, live.n_buckets, live.members,
+			      whole.n_members - 1);
+		for (unsigned i = 0; i < whole.n_buckets; i++)
+			assert_true(whole.buckets[i] == failed
+					    ? live.buckets[i] != failed
+					    : live.buckets[i] == whole.buckets[i]);
+	}
 }
