@@ -79,18 +79,6 @@ TEST(pitfall_23_the_lightest_member_beside_all_the_heaviest_has_a_bucket)
 	share(&group);
 }
 
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(
-			pitfall_23_a_member_that_leaves_or_returns_moves_only_its_own_buckets),
-		cmocka_unit_test(
-			pitfall_23_the_lightest_member_beside_all_the_heaviest_has_a_bucket),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}
-
 TEST(buckets_return_home_in_whatever_order_members_come_back)
 {
 	static struct group whole, live;
@@ -119,4 +107,17 @@ TEST(buckets_return_home_in_whatever_order_members_come_back)
 					    ? live.buckets[i] != failed
 					    : live.buckets[i] == whole.buckets[i]);
 	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			pitfall_23_a_member_that_leaves_or_returns_moves_only_its_own_buckets),
+		cmocka_unit_test(
+			pitfall_23_the_lightest_member_beside_all_the_heaviest_has_a_bucket),
+		cmocka_unit_test(buckets_return_home_in_whatever_order_members_come_back),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }
