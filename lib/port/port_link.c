@@ -40,8 +40,11 @@ bool port_set_pause(struct port *port, enum pause pause, struct error *error)
 	/* Setting it restarts the link on some devices. */
 	if (result == 0 && flow_control.mode != pause_modes[pause]) {
 		flow_control.mode = pause_modes[pause];
-		flow_control.autoneg = 0;
-		result = rte_eth_dev_flow_ctrl_set(port->id, &flow_control);
+		struct rte_eth_fc_conf forced = flow_control;
+		forced.autoneg = 0;
+		result = rte_eth_dev_flow_ctrl_set(port->id, &forced);
+		if (result == -ENOTSUP) /* igb negotiates pause whenever it negotiates the link */
+			result = rte_eth_dev_flow_ctrl_set(port->id, &flow_control);
 	}
 	if (result != 0 && pause != PAUSE_OFF)
 		return error_fail(error, ERROR_CONFLICT, "it cannot do pause: %s (%s)",
