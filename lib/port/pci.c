@@ -84,7 +84,7 @@ static struct finding examine_iommu(const char *address)
 	if (!pci_needs_physical_addresses(address) && sysfs_exists(DEVICE "/iommu_group", address))
 		return finding_fine("an IOMMU confines it");
 	if (pci_needs_physical_addresses(address) || sysfs_line(NO_IOMMU_MODE).s[0] == 'Y')
-		return finding_advice("it runs without an IOMMU, so it can write to any memory");
+		return finding_advice("its driver uses no IOMMU to keep it from other memory");
 	if (sysfs_exists("/sys/firmware/acpi/tables/DMAR")) {
 		finding = finding_fault("Linux has left the IOMMU off");
 		finding_add_boot_arguments(&finding, "iommu", "intel_iommu=on iommu=pt");
@@ -121,14 +121,24 @@ static void add_binding(struct finding *finding, const char *address)
 	finding_add_command(finding, "dpdk-devbind.py --bind=vfio-pci %s", address);
 }
 
+/* uio sets up no translation, so an IOMMU that Linux uses would block all its DMA. */
+static bool suits_dpdk(const char *driver, const char *address)
+{
+	if (is_uio(driver))
+		return strncmp(sysfs_line(DEVICE "/iommu_group/type", address).s, "DMA", 3) != 0;
+	return strcmp(driver, "vfio-pci") == 0 || is_bifurcated(driver);
+}
+
 static struct finding examine_driver(const char *address)
 {
 	struct sysfs_name driver = driver_of(address);
 	struct finding finding =
 		finding_fine("it is bound to %s", driver.s[0] ? driver.s : "no driver");
 
-	if (strcmp(driver.s, "vfio-pci") != 0 && !is_uio(driver.s) && !is_bifurcated(driver.s)) {
+	if (!suits_dpdk(driver.s, address)) {
 		finding.severity = SEVERITY_FAULT;
+		if (is_uio(driver.s))
+			finding_append(&finding, ", which does not work behind an IOMMU");
 		add_binding(&finding, address);
 	}
 	return finding;

@@ -58,7 +58,7 @@ def deployed(tmp_path_factory):
 
 def print_log(router):
     """What is new in hopd's log, which pytest shows with a failure."""
-    log = router.run("journalctl --quiet --unit hopd --output cat --cursor-file /run/log-cursor")
+    log = router.run("journalctl --quiet --unit hopd --output cat --cursor-file log-cursor")
     print(log)
     return log
 

@@ -4,6 +4,8 @@ import fcntl
 import os
 import socket
 import struct
+import subprocess
+from contextlib import contextmanager
 
 from rig.namespace import Namespace
 
@@ -34,6 +36,15 @@ class Link:
 
     def reaches(self, address):
         return self.host.attempt("ping", "-c1", "-W1", address).returncode == 0
+
+    @contextmanager
+    def pinging(self, address):
+        ping = self.host.spawn("ping", "-i0.01", "-w300", address, stdout=subprocess.DEVNULL)
+        try:
+            yield
+        finally:
+            ping.terminate()
+            ping.wait()
 
     def udp_socket(self, port):
         result = self.host.socket(socket.AF_INET, socket.SOCK_DGRAM)

@@ -22,6 +22,12 @@ def test_reports_the_hardware(router):
     assert hardware["pause"] == "off"
 
 
+def test_pause_frames_are_turned_on_and_off(router):
+    for pause in "both", "off":
+        router.run(f"hopctl interface set wan pause {pause}")
+        assert router.ask("interface hardware wan")["pause"] == pause
+
+
 def busiest_thread(router):
     """The share of a core that it takes over three seconds."""
     sample = f"cat /proc/{router.pid()}/task/*/schedstat"

@@ -32,15 +32,16 @@ def test_a_lost_link_withdraws_its_routes_until_it_is_back(router):
 
 def test_a_removed_nic_is_let_go_and_taken_again(router):
     machine, lan = router.machine, router.lan
-    is_bound = f"test -e /sys/bus/pci/devices/{lan.pci_address}/net"
+    has_interface = f"test -e /sys/bus/pci/devices/{lan.pci_address}/net"
 
-    machine.remove_nic(lan)
-    router.wait_for_state(lan, "failed")
-    wait_for(lambda: not machine.has_nic(lan), "the guest to let go of the NIC", PATIENCE / 3)
+    with router.wan.pinging(lan.address), lan.pinging(router.wan.address):
+        machine.remove_nic(lan)
+        router.wait_for_state(lan, "failed")
+        wait_for(lambda: not machine.has_nic(lan), "the guest to let go of it", PATIENCE / 3)
     assert router.wan.reaches(router.wan.router_address)
 
     machine.add_nic(lan)
-    wait_for(lambda: router.attempt(is_bound)[0] == 0, "Linux to take the NIC", PATIENCE / 3)
+    wait_for(lambda: router.attempt(has_interface)[0] == 0, "Linux to take it", PATIENCE / 3)
     assert router.state_of(lan)["link"] == "failed"
     router.run(f"dpdk-devbind.py --bind=vfio-pci {lan.pci_address}")
     router.wait_for_state(lan, "up")

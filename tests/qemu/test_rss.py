@@ -1,12 +1,27 @@
 """The NIC spreads flows as hopctl says it will."""
 
+import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from network import carry
 
-PORTS = range(20000, 20016)
+FLOWS_PER_QUEUE = 3
+
+
+@pytest.fixture(scope="module")
+def flows(deployed):
+    """Predictions by source port. The key is random, so they are picked: no two share a bucket."""
+    picked = {}
+    for port in random.Random(1).sample(range(10000, 60000), 100):
+        flow = deployed.predict(port)
+        rivals = [other["bucket"] for other in picked.values() if other["queue"] == flow["queue"]]
+        if len(rivals) < FLOWS_PER_QUEUE and flow["bucket"] not in rivals:
+            picked[port] = flow
+        if len(picked) == 2 * FLOWS_PER_QUEUE:
+            return picked
+    pytest.fail(f"flows are not spread over two queues: {picked}")
 
 
 @pytest.fixture(autouse=True)
@@ -15,35 +30,37 @@ def default_buckets(router):
     router.run("hopctl rss reset wan")
 
 
-def test_flows_land_where_predicted(router):
-    predicted = {port: router.predict(port)["core"] for port in PORTS}
-
-    assert {port: router.core_that_receives(port) for port in PORTS} == predicted
-    assert len(set(predicted.values())) == 2
+def landings(router, ports):
+    return [router.core_that_receives(port) for port in ports]
 
 
-def test_a_moved_bucket_takes_its_flow_along(router):
-    before = router.predict(PORTS[0])
-    other = next(port for port in PORTS if router.predict(port)["bucket"] != before["bucket"])
-    stays = router.predict(other)["core"]
-    router.run(f"hopctl rss move wan {before['bucket']} queue {1 - before['queue']}")
-
-    after = router.predict(PORTS[0])
-    assert after["core"] != before["core"]
-    assert router.core_that_receives(PORTS[0]) == after["core"]
-    assert router.core_that_receives(other) == stays
+def move_to_the_other_queue(router, flow):
+    router.run(f"hopctl rss move wan {flow['bucket']} queue {1 - flow['queue']}")
 
 
-def test_rebalancing_spreads_a_lopsided_load(router):
-    ports, done = PORTS[:6], threading.Event()
+def test_flows_land_where_predicted(router, flows):
+    assert landings(router, flows) == [flow["core"] for flow in flows.values()]
+
+
+def test_a_moved_bucket_takes_its_flow_along(router, flows):
+    moved, other, *_ = flows
+    move_to_the_other_queue(router, flows[moved])
+
+    core = router.predict(moved)["core"]
+    assert core != flows[moved]["core"]
+    assert landings(router, [moved, other]) == [core, flows[other]["core"]]
+
+
+def test_rebalancing_spreads_a_lopsided_load(router, flows):
+    done = threading.Event()
 
     def load():
         while not done.wait(0.01):
-            for port in ports:
+            for port in flows:
                 carry(router.wan, router.lan, port, count=5)
 
     router.run("hopctl rss move wan 0-127 queue 0")
-    assert len({router.core_that_receives(port) for port in ports}) == 1
+    assert len(set(landings(router, flows))) == 1
     with ThreadPoolExecutor() as pool:
         traffic = pool.submit(load)
         try:
@@ -52,18 +69,18 @@ def test_rebalancing_spreads_a_lopsided_load(router):
             done.set()
         traffic.result()
 
-    cores = [router.core_that_receives(port) for port in ports]
-    assert cores == [router.predict(port)["core"] for port in ports]
+    cores = landings(router, flows)
+    assert cores == [router.predict(port)["core"] for port in flows]
     assert 2 <= cores.count(cores[0]) <= 4
 
 
-def test_the_key_and_the_buckets_survive_a_restart(router):
-    flow = router.predict(PORTS[0])
-    router.run(f"hopctl rss move wan {flow['bucket']} queue {1 - flow['queue']}")
+def test_the_key_and_the_buckets_survive_a_restart(router, flows):
+    moved, *others = flows
+    move_to_the_other_queue(router, flows[moved])
     table, pid = router.ask("rss show wan"), router.pid()
-    cores = [router.core_that_receives(port) for port in PORTS[:6]]
 
     router.restart()
     assert router.pid() != pid
     assert router.ask("rss show wan") == table
-    assert [router.core_that_receives(port) for port in PORTS[:6]] == cores
+    assert router.core_that_receives(moved) != flows[moved]["core"]
+    assert landings(router, others) == [flows[port]["core"] for port in others]

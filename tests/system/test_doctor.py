@@ -109,6 +109,14 @@ def test_doing_without_an_iommu_is_only_advised_against(server):
     assert (report.complaints, report["iommu"].severity) == (["iommu", "iommu"], "advice")
 
 
+def test_uio_does_not_work_behind_an_iommu(server):
+    nic = server.add_nic("uio_pci_generic")
+    server.write("kernel/iommu_groups/1000/type", "DMA-FQ")
+
+    found = server.doctor(cores=CORES)["driver"]
+    assert (found.severity, found.command) == ("FAULT", BIND + nic)
+
+
 def test_a_mellanox_card_keeps_its_driver(server):
     server.add_nic("mlx5_core", group=None)
     assert server.doctor(cores=CORES).complaints == []
