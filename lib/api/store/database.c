@@ -151,7 +151,7 @@ static bool verify(struct database *database, int64_t least_commits, struct erro
 				  "%s has format %lld, from a newer release; this one reads format "
 				  "%d. Run the newer hopd, or move the folder away to start afresh",
 				  database->path, (long long)format, DATABASE_FORMAT);
-	if (!ask_number(database, "SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)",
+	if (!ask_number(database, "SELECT integrity_check = 'ok' FROM pragma_integrity_check",
 			&is_sound, error) ||
 	    !ask_number(database, "SELECT sum FROM digest", &digest, error) ||
 	    !ask_number(database, "SELECT commits FROM digest", &database->n_commits, error) ||
