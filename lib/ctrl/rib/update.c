@@ -138,14 +138,28 @@ static bool count_at_prefix(struct rib_update *update, const struct route_change
 	return false;
 }
 
+/* Next hops that lost their routes a moment ago must not count against the limit. */
+static bool intern(struct rib *rib, const struct nexthop *nexthop, hop_id *hop, struct error *error)
+{
+	if (nhop_intern(rib->nhops, nexthop, hop, error))
+		return true;
+	/* A group's members are free only after the group is. */
+	do {
+		if (!fib_is_dirty(rib->fib, FIB_EVERYTHING))
+			nhop_collect(rib->nhops);
+		rcu_drain(rib->nhops->rcu);
+	} while (rib->nhops->n_unreferenced && !fib_is_dirty(rib->fib, FIB_EVERYTHING));
+	return nhop_intern(rib->nhops, nexthop, hop, error);
+}
+
 static bool plan_put(struct rib_update *update, const struct route_change *change,
 		     const struct rib_route *old, struct error *error)
 {
 	struct update_hop *hop = &update->hops[change->nexthop];
 
 	if (hop->hop == HOP_NONE &&
-	    !nhop_intern(update->rib->nhops, route_batch_nexthop(update->batch, change->nexthop),
-			 &hop->hop, error)) {
+	    !intern(update->rib, route_batch_nexthop(update->batch, change->nexthop), &hop->hop,
+		    error)) {
 		route_batch_blame(update->batch, change, error);
 		return false;
 	}
