@@ -18,6 +18,7 @@ struct port {
 	bool kernel_backed; /* frames come through Linux, which queues many while a worker naps */
 	bool has_interrupts, has_distributed, is_shut_down;
 	enum pause pause;
+	bool is_pause_set;
 	uint32_t speed, speed_flags; /* as it was started, and what it offers */
 	uint16_t n_buckets, key_size;
 	struct mac_addr own_mac, mac;

@@ -37,8 +37,11 @@ bool port_set_pause(struct port *port, enum pause pause, struct error *error)
 	struct rte_eth_fc_conf flow_control;
 	int result = rte_eth_dev_flow_ctrl_get(port->id, &flow_control);
 
-	/* Setting it restarts the link on some devices. */
-	if (result == 0 && flow_control.mode != pause_modes[pause]) {
+	/*
+	 * Setting it restarts the link on some devices. Their own mode is no guide to whether that
+	 * is needed: igb reports none until the link is up, and then negotiates both.
+	 */
+	if (result == 0 && (!port->is_pause_set || port->pause != pause)) {
 		flow_control.mode = pause_modes[pause];
 		struct rte_eth_fc_conf forced = flow_control;
 		forced.autoneg = 0;
@@ -50,6 +53,7 @@ bool port_set_pause(struct port *port, enum pause pause, struct error *error)
 		return error_fail(error, ERROR_CONFLICT, "it cannot do pause: %s (%s)",
 				  pause_names[pause], rte_strerror(-result));
 	port->pause = pause;
+	port->is_pause_set = true;
 	return true;
 }
 
