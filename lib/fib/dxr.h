@@ -75,10 +75,8 @@ static inline const struct dxr_leaf *dxr_leaf_of(const uint8_t *table, uint32_t 
 	return (const struct dxr_leaf *)(table + observe(dxr_direct_entry(table, address)));
 }
 
-static inline hop_id dxr_leaf_lookup(const uint8_t *table, const struct dxr_leaf *leaf,
-				     uint32_t address)
+/* HOP_SPLIT asks for dxr_lookup_split. */
+static inline hop_id dxr_leaf_lookup(const struct dxr_leaf *leaf, uint32_t address)
 {
-	hop_id hop = leaf->hops[__builtin_popcountll(leaf->ends >> (address >> 8) % 64)];
-
-	return __builtin_expect(hop == HOP_SPLIT, 0) ? dxr_lookup_split(table, leaf, address) : hop;
+	return leaf->hops[__builtin_popcountll(leaf->ends >> (address >> 8) % 64)];
 }

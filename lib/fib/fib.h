@@ -57,16 +57,23 @@ static inline void fib_lookup_dxr(const uint8_t *table, const uint32_t *addresse
 				  size_t count)
 {
 	const struct dxr_leaf *leaves[FIB_MAX_BURST];
+	uint16_t split[FIB_MAX_BURST];
+	size_t n_split = 0;
 
-	/* Two short loops keep many cache misses in flight at once. */
+	/* Short loops keep many cache misses in flight at once. */
 #pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
 		leaves[i] = dxr_leaf_of(table, addresses[i]);
 		__builtin_prefetch(leaves[i]);
 	}
 #pragma GCC unroll 4
-	for (size_t i = 0; i < count; i++)
-		hops[i] = dxr_leaf_lookup(table, leaves[i], addresses[i]);
+	for (size_t i = 0; i < count; i++) {
+		hops[i] = dxr_leaf_lookup(leaves[i], addresses[i]);
+		if (__builtin_expect(hops[i] == HOP_SPLIT, 0))
+			split[n_split++] = i;
+	}
+	for (const uint16_t *at = split; at < split + n_split; at++)
+		hops[*at] = dxr_lookup_split(table, leaves[*at], addresses[*at]);
 }
 
 static inline void fib_lookup_lpm(const struct rte_lpm *table, const uint32_t *addresses,

@@ -16,7 +16,8 @@ foreach build : pipeline_builds
   pipelines += static_library(
     'pipeline_' + build[0],
     pipeline_source,
-    c_args: build[2] + ['-DPIPELINE=pipeline_' + build[0], '-DLANES=@0@'.format(build[1])],
+    # DPDK's flags tune for the oldest processor that it runs on, which splits wide loads.
+    c_args: build[2] + ['-mtune=generic', '-DPIPELINE=pipeline_' + build[0], '-DLANES=@0@'.format(build[1])],
     dependencies: forward_deps,
     override_options: ['optimization=3'],
   )

@@ -12,7 +12,8 @@
 #include "forward/stages/rewrite.h"
 #include "forward/stages/transmit.h"
 
-_Static_assert(BURST <= (int)FIB_MAX_BURST && BURST % LANES == 0, "the stages' arrays");
+_Static_assert(BURST <= (int)FIB_MAX_BURST && BURST <= 256 && BURST % 64 == 0,
+	       "the stages' arrays");
 
 static void forward_burst(struct worker *worker, const struct rx_queue *queue)
 {

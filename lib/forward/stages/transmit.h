@@ -4,7 +4,7 @@
 #include <rte_ethdev.h>
 
 #include "forward/idle.h"
-#include "forward/stages/lanes.h"
+#include "forward/stages/positions.h"
 
 static inline void send_packets(struct worker *worker, const struct tx_queue *queue,
 				struct rte_mbuf **packets, unsigned count)
@@ -27,15 +27,15 @@ static inline void transmit(struct worker *worker, const struct worker_plan *pla
 {
 	const struct burst *burst = &worker->burst;
 	struct rte_mbuf *leaving[BURST];
+	uint8_t positions[BURST + 8];
 
 	for (const struct tx_queue *queue = plan->tx; queue < plan->tx + plan->n_tx; queue++) {
-		struct rte_mbuf **end = leaving;
-		for (size_t first = 0; first < burst->count; first += 64)
-			for (uint64_t bits = bytes_equal(&burst->ports[first], queue->port); bits;
-			     bits &= bits - 1)
-				*end++ = burst->packets[first + __builtin_ctzll(bits)];
-		if (end > leaving)
-			send_packets(worker, queue, leaving, end - leaving);
+		size_t count = find_positions(positions, burst->ports, burst->count, queue->port);
+		for (size_t first = 0; first < count; first += 8)
+			for (size_t i = 0; i < 8; i++)
+				leaving[first + i] = burst->packets[positions[first + i]];
+		if (count)
+			send_packets(worker, queue, leaving, count);
 	}
 }
 

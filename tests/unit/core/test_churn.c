@@ -187,7 +187,7 @@ TEST(a_leaf_and_its_next_hop_outlive_the_burst_that_found_them)
 	const struct dxr_leaf *leaf = dxr_leaf_of(plane->fib.dxr_table, route.address);
 	for (route.label = 2; route.label <= 8; route.label++)
 		rig_update("api", batch_of(&route, 1), false);
-	unsigned label = label_of_hop(dxr_leaf_lookup(plane->fib.dxr_table, leaf, route.address));
+	unsigned label = label_of_hop(dxr_leaf_lookup(leaf, route.address));
 	rcu_reader_offline(&plane->rcu, 0);
 	assert_int_equal(label, 1);
 
