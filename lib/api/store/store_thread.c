@@ -47,7 +47,7 @@ static void *run(void *argument)
 {
 	struct store_thread *thread = argument;
 	struct store_task *group[LARGEST_GROUP];
-	bool is_tidy = false;
+	bool is_tidy = false, was_large = false;
 
 	pthread_mutex_lock(&thread->mutex);
 	while (!thread->stop || !STAILQ_EMPTY(&thread->tasks)) {
@@ -60,10 +60,15 @@ static void *run(void *argument)
 			       is_tidy))
 			continue;
 		pthread_mutex_unlock(&thread->mutex);
+		/* Small tasks have waited long enough behind a large one, and go before the upkeep.
+		 */
+		bool is_large = count && !is_small(group[0]);
 		if (count)
 			commit_group(thread, group, count);
 		is_tidy = count == 0;
-		store_tidy(thread->store, is_tidy);
+		if (!is_large || was_large)
+			store_tidy(thread->store, is_tidy);
+		was_large = is_large;
 		pthread_mutex_lock(&thread->mutex);
 	}
 	pthread_mutex_unlock(&thread->mutex);
