@@ -7,13 +7,6 @@
 #include "ctrl/links.h"
 #include "port/port_link.h"
 
-static bool is_same_device(const char *a, const char *b)
-{
-	size_t length = strcspn(a, ",");
-
-	return length == strcspn(b, ",") && strncmp(a, b, length) == 0;
-}
-
 static const struct interface *find_by_device(const struct router *router, const char *device)
 {
 	keyset_foreach(index, &router->interfaces.by_name) {

@@ -56,3 +56,11 @@ struct settings {
 	ARRAY(struct interface_settings) interfaces;
 	ARRAY(struct neighbor_settings) neighbors;
 };
+
+/* Whether two values of "device" name the same one, whatever their arguments. */
+static inline bool is_same_device(const char *a, const char *b)
+{
+	size_t length = strcspn(a, ",");
+
+	return length == strcspn(b, ",") && strncmp(a, b, length) == 0;
+}

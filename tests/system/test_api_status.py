@@ -7,16 +7,7 @@ from scapy.layers.l2 import Ether
 from rig.api import start, table_of, text_of
 from rig.hopd import ONE_WORKER
 from rig.packets import arp_request, datagram, number, udp
-from rig.waiting import wait_for
-
-
-def balanced_counters(api):
-    def read():
-        counters = api.get("/v1/counters")
-        gone = counters["sent"] + counters["delivered"] + counters["dropped"]
-        return counters["received"] + counters["made"] == gone and counters
-
-    return wait_for(read, "the counters to balance")
+from rig.ports import balanced_counters
 
 
 def test_status(lab):

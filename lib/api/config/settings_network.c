@@ -103,8 +103,7 @@ static bool check_unique(const struct network_reader *r, const struct interface_
 				      "there is already an interface \"%s\", at %s; rename one",
 				      other->name,
 				      places_text(r->places, PLACE_ITEM(place->parent, i)).s);
-		if (strcspn(other->device, ",") == length &&
-		    strncmp(other->device, interface->device, length) == 0)
+		if (is_same_device(other->device, interface->device))
 			return refuse(
 				r, PLACE_KEY(place, "device"),
 				"%.*s is already the device of %s; give each interface its own",
