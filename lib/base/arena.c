@@ -8,6 +8,8 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "base/huge.h"
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #else
@@ -20,7 +22,6 @@
 #endif
 
 #define ARENA_SIZE ((size_t)1 << 32)
-#define HUGEPAGE ((size_t)2 << 20)
 
 enum { PAGES_PER_HUGEPAGE = HUGEPAGE / ARENA_PAGE, NO_BLOCK = UINT16_MAX, FEW_PAGES = 64 };
 
