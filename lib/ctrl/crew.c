@@ -8,6 +8,7 @@
 #include "ctrl/inlets.h"
 #include "ctrl/snoop/snooping.h"
 #include "forward/idle.h"
+#include "forward/screen.h"
 
 /* Linux queues a thousand frames for a tap. A NIC's ring fills sooner, should no interrupt come. */
 #define KERNEL_NAP (500 * MICROSECOND)
@@ -22,8 +23,9 @@ bool crew_init(struct crew *crew, const struct layout *layout, struct plane *pla
 {
 	*crew = (struct crew){.simd = worker_choose_simd(settings->simd),
 			      .may_nap = !settings->always_poll,
-			      .plans = calloc(layout->n_workers, sizeof(*crew->plans))};
-	if (!crew->plans)
+			      .plans = calloc(layout->n_workers, sizeof(*crew->plans)),
+			      .screen_tables = calloc(2, sizeof(struct screens))};
+	if (!crew->plans || !crew->screen_tables)
 		return false;
 	for (unsigned i = 0; i < layout->n_workers; i++) {
 		crew->workers[i] =
@@ -40,6 +42,7 @@ void crew_destroy(struct crew *crew)
 	while (crew->count)
 		worker_destroy(crew->workers[--crew->count]);
 	free(crew->plans);
+	free(crew->screen_tables);
 }
 
 void crew_start(struct crew *crew)
@@ -134,6 +137,8 @@ static void watch_interrupts(const struct worker *worker, bool watch)
 
 void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rcu *rcu)
 {
+	bool filters_output = crew->screens && crew->screens->has_output;
+
 	snooping_aim(&crew->workers[0]->plane->snoops, interfaces);
 	for (unsigned i = 0; i < crew->count; i++) {
 		struct worker *worker = crew->workers[i];
@@ -141,7 +146,9 @@ void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rc
 		*plan = (struct worker_plan){.n_workers = crew->count,
 					     .workers = crew->workers,
 					     .is_layered = interfaces->n_vlans ||
-							   interfaces->n_aggregates,
+							   interfaces->n_aggregates ||
+							   filters_output,
+					     .screens = crew->screens,
 					     .has_aggregates = interfaces->n_aggregates,
 					     .nap_nanoseconds = crew->may_nap ? KERNEL_NAP : 0};
 		for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++) {

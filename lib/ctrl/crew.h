@@ -14,6 +14,8 @@ struct crew {
 	struct worker *workers[MAX_WORKERS];
 	/* A worker reads one of its two while the other is rewritten. */
 	struct worker_plan (*plans)[2];
+	struct screens *screen_tables; /* likewise two */
+	const struct screens *screens; /* the one for the next plans, or NULL */
 };
 
 bool crew_init(struct crew *crew, const struct layout *layout, struct plane *plane,

@@ -44,7 +44,8 @@ struct interface {
 	struct interface *parent; /* a VLAN's */
 	inlet *vlans;		  /* by id; NULL if no VLAN has it as its parent */
 	ARRAY(struct own_address) addresses;
-	const struct adjacency *connected; /* for the networks on it */
+	const struct adjacency *connected; /* for its networks; the next, for silent gateways */
+	struct screen_settings screening;
 	struct advertisement_settings advertisement;
 	struct nd_state nd;
 

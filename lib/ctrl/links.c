@@ -16,6 +16,7 @@
 #include "ctrl/nd/advertiser.h"
 #include "ctrl/nd/nd.h"
 #include "ctrl/resolver.h"
+#include "ctrl/screens.h"
 #include "ctrl/sflow/sflow.h"
 #include "ctrl/stats/interface_stats.h"
 #include "ctrl/virtual.h"
@@ -193,6 +194,12 @@ static void adopt(struct router *router, struct staged_interface *staged)
 	}
 }
 
+/* Such a VLAN takes in no frame before the workers have its screen. */
+static bool opens_vlan(const struct staged_interface *staged, const struct interface *interface)
+{
+	return interface->parent && (staged->has_new_link || !staged->next.enabled);
+}
+
 /* Once all have been adopted. */
 static void follow_settings(struct router *router, struct staged_interface *staged)
 {
@@ -205,7 +212,8 @@ static void follow_settings(struct router *router, struct staged_interface *stag
 		port_set_enabled(interface->port, interface_is_switched_on(interface));
 	if (interface->aggregate)
 		aggregate_configure(router, interface);
-	inlets_publish(&router->plane, interface);
+	if (!opens_vlan(staged, interface))
+		inlets_publish(&router->plane, interface);
 	virtual_inherit(interface, old);
 	nd_follow_settings(router, interface, old, has_new_mac);
 	events_interface_set(router, interface, old, has_new_mac);
@@ -228,18 +236,21 @@ static void adopt_all(struct links_change *change, struct router *router)
 	for (struct staged_interface *staged = first; staged < end; staged++)
 		adopt(router, staged);
 	router->interfaces.owners = change->owners;
+	screens_compile(router); /* now, since what follows may deal the new ports out */
 	for (struct staged_interface *staged = first; staged < end; staged++)
 		follow_settings(router, staged);
 }
 
-/* Of those that have changed their VRF, once no worker marks packets with the old one. */
-static void disown_packets(const struct links_change *change, struct router *router)
+/* Once the workers have their new plans, and so mark no packet with a VRF that it has left. */
+static void follow_plans(const struct links_change *change, struct router *router)
 {
 	for (unsigned i = 0; i < change->n_staged; i++) {
 		const struct interface *old = &change->staged[i].next;
 		struct interface *interface = interfaces_at(&router->interfaces, old->index);
 		if (interface->vrf != old->vrf)
 			inlets_renew_serial(&router->plane, interface);
+		if (opens_vlan(&change->staged[i], interface))
+			inlets_publish(&router->plane, interface);
 	}
 }
 
@@ -311,7 +322,7 @@ void links_commit(struct links_change *change, struct router *router)
 	host_commit(router, change->settings);
 	virtual_poll(router);
 	crew_deal(&router->crew, &router->interfaces, &router->plane.rcu);
-	disown_packets(change, router);
+	follow_plans(change, router);
 	free(change->staged);
 	free(change->successors);
 	close_ports(router, left);

@@ -83,7 +83,7 @@ static bool stage_interface(struct staged_interface *staged, struct router *rout
 			    const struct interface_settings *wanted)
 {
 	struct interface *next = &staged->next;
-	struct adjacency *connected = aligned_alloc(sizeof(*connected), sizeof(*connected));
+	struct adjacency *connected = aligned_alloc(sizeof(*connected), 2 * sizeof(*connected));
 
 	*next = (struct interface){.kind = wanted->kind,
 				   .device = wanted->device ? strdup(wanted->device) : NULL,
@@ -98,6 +98,7 @@ static bool stage_interface(struct staged_interface *staged, struct router *rout
 				   .has_ipv6 = wanted->ipv6,
 				   .has_host = wanted->host,
 				   .advertisement = wanted->advertisement,
+				   .screening = wanted->screening,
 				   .connected = connected};
 	memcpy(next->name, wanted->name, sizeof(next->name));
 	if (wanted->description && !(next->description = strdup(wanted->description)))
@@ -107,7 +108,8 @@ static bool stage_interface(struct staged_interface *staged, struct router *rout
 	bool is_new = !interfaces_find(&router->interfaces, next->name);
 	next->index = keyset_add(&router->interfaces.by_name, next->name, strlen(next->name));
 	staged->is_new = is_new && next->index != KEYSET_NONE;
-	*connected = (struct adjacency){.action = ACTION_CONNECTED, .interface = next->index};
+	connected[0] = (struct adjacency){.action = ACTION_CONNECTED, .interface = next->index};
+	connected[1] = (struct adjacency){.action = ACTION_UNRESOLVED, .interface = next->index};
 	return next->index != KEYSET_NONE;
 }
 

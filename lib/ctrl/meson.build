@@ -57,6 +57,7 @@ ctrl_dep = declare_dependency(
       'rib/vrf.c',
       'rib/watch.c',
       'router.c',
+      'screens.c',
       'sflow/datagram.c',
       'sflow/samples.c',
       'sflow/sflow.c',

@@ -77,7 +77,7 @@ static void publish_hop(struct router *router, hop_id hop)
 	else if (neighbor->adjacency)
 		nhop_set_path(nhops, hop, PATH_ALIVE, neighbor->adjacency);
 	else
-		nhop_set_path(nhops, hop, PATH_SILENT, &plain_adjacencies[ACTION_UNRESOLVED]);
+		nhop_set_path(nhops, hop, PATH_SILENT, &binding->interface->connected[1]);
 }
 
 static void unbind_hop(void *context, hop_id hop)

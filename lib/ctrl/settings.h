@@ -21,6 +21,7 @@ enum {
 	MIN_IPV6_MTU = 1280,
 	MAX_MTU = 9000,
 	MAX_DNS_SERVERS = 3,
+	SCREEN_NAME_SIZE = 32, /* of a filter or a blocklist, with the final NUL */
 	NEIGHBOR_LIMIT = 1 << 20,
 };
 
@@ -62,6 +63,12 @@ struct host_service {
 	uint16_t first_port, last_port;
 };
 
+/* Names are empty where there is none. */
+struct screen_settings {
+	char filter_in[SCREEN_NAME_SIZE], filter_out[SCREEN_NAME_SIZE], blocklist[SCREEN_NAME_SIZE];
+	struct reverse_path_check reverse_path;
+};
+
 struct interface_settings {
 	char name[INTERFACE_NAME_SIZE];
 	char vrf[INTERFACE_NAME_SIZE]; /* empty for the main one */
@@ -81,6 +88,7 @@ struct interface_settings {
 	struct vlan vlan;
 	ARRAY(struct ip_prefix) addresses;
 	struct advertisement_settings advertisement;
+	struct screen_settings screening;
 	bool host;
 	ARRAY(struct host_service) host_allow;
 	char *place; /* "hopd.yaml:12" for messages about the device, or NULL */

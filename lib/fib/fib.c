@@ -186,7 +186,7 @@ struct fib_memory fib_memory(const struct fib *fib, enum ip_family family)
 	return fib->dxr ? dxr_memory(fib->dxr) : (struct fib_memory){LPM_MEMORY, LPM_MEMORY};
 }
 
-hop_id fib_lookup(const struct fib *fib, const struct ip_addr *address)
+hop_id fib_lookup_one(const struct fib *fib, const struct ip_addr *address, bool takes_default)
 {
 	uint32_t number = ip_addr_v4(address);
 	struct ip6_key key;
@@ -194,8 +194,8 @@ hop_id fib_lookup(const struct fib *fib, const struct ip_addr *address)
 
 	memcpy(key.bytes, address->bytes, sizeof(key));
 	if (address->family == IP_V6)
-		fib_lookup6_burst(fib, &key, &hop, 1);
+		fib_lookup_burst(fib, IP_V6, &key, &hop, 1, takes_default);
 	else
-		fib_lookup4_burst(fib, &number, &hop, 1);
+		fib_lookup_burst(fib, IP_V4, &number, &hop, 1, takes_default);
 	return hop;
 }

@@ -83,8 +83,10 @@ static inline void fib_census_add(struct fib_census *census, enum ip_family fami
 	census->n_long += family == IP_V4 && len > 24 ? change : 0;
 }
 
+/* Even without `takes_default`, an update that replaces the default may show it for a moment. */
 static __rte_always_inline void fib_lookup_burst(const struct fib *fib, enum ip_family family,
-						 const void *addresses, hop_id *hops, size_t count)
+						 const void *addresses, hop_id *hops, size_t count,
+						 bool takes_default)
 {
 	uint64_t default_route;
 
@@ -100,7 +102,7 @@ static __rte_always_inline void fib_lookup_burst(const struct fib *fib, enum ip_
 	} while (__builtin_expect(observe(&fib->default_routes[family]) != default_route, 0));
 
 	hop_id fallback = default_route % HOP_IDS;
-	if (fallback != HOP_NONE)
+	if (takes_default && fallback != HOP_NONE)
 		for (size_t i = 0; i < count; i++)
 			hops[i] = hops[i] == HOP_NONE ? fallback : hops[i];
 }
@@ -109,13 +111,18 @@ static __rte_always_inline void fib_lookup_burst(const struct fib *fib, enum ip_
 static inline void fib_lookup4_burst(const struct fib *fib, const uint32_t *addresses, hop_id *hops,
 				     size_t count)
 {
-	fib_lookup_burst(fib, IP_V4, addresses, hops, count);
+	fib_lookup_burst(fib, IP_V4, addresses, hops, count, true);
 }
 
 static inline void fib_lookup6_burst(const struct fib *fib, const struct ip6_key *addresses,
 				     hop_id *hops, size_t count)
 {
-	fib_lookup_burst(fib, IP_V6, addresses, hops, count);
+	fib_lookup_burst(fib, IP_V6, addresses, hops, count, true);
 }
 
-hop_id fib_lookup(const struct fib *fib, const struct ip_addr *address);
+hop_id fib_lookup_one(const struct fib *fib, const struct ip_addr *address, bool takes_default);
+
+static inline hop_id fib_lookup(const struct fib *fib, const struct ip_addr *address)
+{
+	return fib_lookup_one(fib, address, true);
+}

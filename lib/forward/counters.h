@@ -30,6 +30,13 @@
 	X(MARTIAN_DESTINATION, "martian_destination", "its destination is not routable")           \
 	X(BEYOND_SCOPE, "beyond_scope", "its link-local source would leave the link")              \
 	X(DIRECTED_BROADCAST, "directed_broadcast", "to a connected network's broadcast address")  \
+	X(BLOCKED_SOURCE, "blocked_source", "its source is on the blocklist")                      \
+	X(BLOCKED_DESTINATION, "blocked_destination", "its destination is on the blocklist")       \
+	X(REVERSE_PATH, "reverse_path", "no route leads back to its source as urpf asks")          \
+	X(FILTERED, "filtered", "a filter drops it")                                               \
+	X(FILTER_REJECTED, "filter_rejected", "a filter rejects it")                               \
+	X(FILTER_RATE, "filter_rate", "over the rate of a filter's rule")                          \
+	X(FILTER_EVASION, "filter_evasion", "its headers are cut so that no filter can read them") \
 	X(NO_ROUTE, "no_route", "no route matches")                                                \
 	X(BLACKHOLE, "blackhole", "a blackhole route matches")                                     \
 	X(UNREACHABLE, "unreachable", "an unreachable route matches")                              \

@@ -4,22 +4,24 @@
 
 #include "forward/classify.h"
 #include "forward/flow.h"
+#include "forward/screen.h"
 #include "forward/stages/emit.h"
 
 /* Does for an odd packet what the stages could not. It may turn out to be fine. */
-static struct verdict examine(struct worker *worker, const struct rx_queue *queue, size_t position,
-			      inlet *arrival)
+static struct verdict examine(struct worker *worker, const struct rx_queue *queue,
+			      struct screener screener, size_t position, inlet *arrival)
 {
 	struct burst *burst = &worker->burst;
 	struct rte_mbuf *packet = burst->packets[position];
+	enum drop_reason refusal = burst->refusals[position];
 
-	if (!inlet_follow_tags(worker->plane->inlets, packet, arrival))
-		return (struct verdict){.drop = DROP_UNKNOWN_VLAN};
-	struct verdict verdict = verdict_check(packet, &queue->mac, !(*arrival & INLET_LACKS_IPV6));
+	if (refusal) {
+		burst->refusals[position] = DROP_NONE;
+		return screen_verdict(refusal);
+	}
+	struct verdict verdict = screen_admit(screener, packet, &queue->mac, arrival);
 	if (verdict.drop != DROP_NONE)
-		return plane_has_host(worker->plane, *arrival)
-			       ? verdict_check_for_host(packet, verdict)
-			       : verdict;
+		return verdict;
 	struct ip_addr destination = packet_destination(packet);
 	burst->hops[position] =
 		fib_lookup(plane_fib(worker->plane, inlet_vrf(*arrival)), &destination);
@@ -27,7 +29,7 @@ static struct verdict examine(struct worker *worker, const struct rx_queue *queu
 	return verdict;
 }
 
-static struct verdict route_one(struct worker *worker, size_t position)
+static struct verdict route_one(struct worker *worker, struct screener screener, size_t position)
 {
 	const struct plane *plane = worker->plane;
 	struct burst *burst = &worker->burst;
@@ -37,6 +39,8 @@ static struct verdict route_one(struct worker *worker, size_t position)
 	const struct adjacency *adjacency = way.adjacency;
 	struct verdict verdict = verdict_route(packet, adjacency);
 
+	if (verdict.drop == DROP_NONE)
+		verdict = screen_verdict(screen_output_of(screener, packet, adjacency->interface));
 	if (verdict.drop != DROP_NONE)
 		return verdict;
 	if (nhop_adjacency(plane->nhops, hop)->action == ACTION_MULTIPATH)
@@ -64,8 +68,9 @@ static enum drop_reason hand_over(struct worker *worker, struct rte_mbuf *packet
 }
 
 void exceptions_handle(struct worker *worker, const struct rx_queue *queue,
-		       const struct selection *selected)
+		       const struct screens *screens, const struct selection *selected)
 {
+	struct screener screener = {worker->plane, screens, worker->index};
 	struct rte_mbuf *dropped[BURST];
 	unsigned n_dropped = 0;
 	uint64_t now = rte_rdtsc();
@@ -77,9 +82,9 @@ void exceptions_handle(struct worker *worker, const struct rx_queue *queue,
 		inlet arrival = worker->burst.vlans ? worker->burst.inlets[position] : queue->inlet;
 		burst_resize_buffer(&worker->burst, position);
 		if (worker->burst.sizes[position] == SIZE_ODD)
-			verdict = examine(worker, queue, position, &arrival);
+			verdict = examine(worker, queue, screener, position, &arrival);
 		if (verdict.drop == DROP_NONE)
-			verdict = route_one(worker, position);
+			verdict = route_one(worker, screener, position);
 		if (!verdict.drop)
 			continue;
 		packet->port = queue->port; /* not every driver sets it */

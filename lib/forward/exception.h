@@ -5,4 +5,4 @@
 
 /* Forwards, drops or hands to the control thread each selected packet of the worker's burst. */
 void exceptions_handle(struct worker *worker, const struct rx_queue *queue,
-		       const struct selection *selected);
+		       const struct screens *screens, const struct selection *selected);

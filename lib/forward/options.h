@@ -19,6 +19,19 @@ static const char *const flow_hash_names[FLOW_HASH_KINDS] = {
 	[FLOW_HASH_L3] = "l3",
 };
 
+enum { REVERSE_PATH_OFF, REVERSE_PATH_LOOSE, REVERSE_PATH_STRICT, REVERSE_PATH_MODES };
+
+static const char *const reverse_path_names[REVERSE_PATH_MODES] = {
+	[REVERSE_PATH_OFF] = "off",
+	[REVERSE_PATH_LOOSE] = "loose",
+	[REVERSE_PATH_STRICT] = "strict",
+};
+
+struct reverse_path_check {
+	unsigned char mode;
+	bool takes_default; /* a default route counts as a way back */
+};
+
 /* Whether this processor runs that build of the stages. Matches the flags in meson.build. */
 static inline bool simd_is_supported(enum simd simd)
 {

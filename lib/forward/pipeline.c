@@ -7,15 +7,13 @@
 #include "forward/intake.h"
 #include "forward/stages/check_ipv4.h"
 #include "forward/stages/check_ipv6.h"
+#include "forward/stages/early.h"
 #include "forward/stages/indirect.h"
 #include "forward/stages/look_up.h"
 #include "forward/stages/receive.h"
-#include "forward/stages/resize.h"
 #include "forward/stages/rewrite.h"
+#include "forward/stages/screen.h"
 #include "forward/stages/separate.h"
-#include "forward/stages/spread.h"
-#include "forward/stages/tally.h"
-#include "forward/stages/transmit.h"
 #include "forward/stages/untag.h"
 
 _Static_assert(BURST <= (int)FIB_MAX_BURST && BURST <= 256 && BURST % 64 == 0,
@@ -48,6 +46,8 @@ STAGE void route(struct worker *worker, const struct rx_queue *queue, struct par
 	struct selection left; /* the packets that no stage has sent on yet */
 
 	look_up(worker, part);
+	if (unlikely(extras.screens) && extras.screens->has_input)
+		screen_input(worker, extras.screens, part);
 	if (extras.spreads)
 		hash_flows(worker, part);
 	if (worker->burst.taken == worker->burst.paths)
@@ -61,7 +61,7 @@ STAGE void route(struct worker *worker, const struct rx_queue *queue, struct par
 	if (left.count > 1 && swaps->count)
 		sort_by_arrival(&left, swaps);
 	if (left.count)
-		exceptions_handle(worker, queue, &left);
+		exceptions_handle(worker, queue, extras.screens, &left);
 }
 
 static void forward_burst(struct worker *worker, const struct rx_queue *queue, struct extras extras)
@@ -76,25 +76,20 @@ static void forward_burst(struct worker *worker, const struct rx_queue *queue, s
 	burst->taken = extras.spreads && worker->expects_groups ? burst->paths : burst->hops;
 	burst->vlans = observe(&worker->plane->inlets[inlet_interface(queue->inlet)].vlans);
 	memset(burst->ports, NO_OUTLET, sizeof(burst->ports));
-	if (burst->vlans)
-		untag(worker, queue);
-	size_t n_ipv4 = check(burst, queue, extras, &swaps);
 	if (burst->vlans) {
-		note_removed_tags(burst);
+		untag(worker, queue);
 		tally_received(worker);
 	}
+	size_t n_ipv4 = check(burst, queue, extras, &swaps);
+	if (burst->vlans)
+		note_removed_tags(burst);
 	if (n_ipv4 > 0)
 		route(worker, queue, (struct part){0, n_ipv4, IP_V4}, extras, &swaps);
 	if (n_ipv4 < burst->count)
 		route(worker, queue, (struct part){n_ipv4, burst->count, IP_V6}, extras, &swaps);
-	if (burst->vlans || extras.is_layered)
-		resize_buffers(burst);
-	if (extras.is_layered)
-		tally_forwarded(worker, TALLY_SENT, burst->exits);
+	prepare_departures(worker, extras);
 	if (load_whole(&worker->plane->counts_next_hops))
 		tally_forwarded(worker, TALLY_NEXT_HOP, burst->taken);
-	if (extras.has_aggregates)
-		pick_members(worker);
 	restore_order(burst, &swaps);
 }
 
@@ -105,7 +100,8 @@ unsigned PIPELINE(struct worker *worker, const struct worker_plan *plan)
 	for (const struct rx_queue *queue = plan->rx; queue < plan->rx + plan->n_rx; queue++) {
 		struct extras extras = {.is_layered = plan->is_layered,
 					.has_aggregates = plan->has_aggregates,
-					.spreads = worker->expects_groups || plan->has_aggregates};
+					.spreads = worker->expects_groups || plan->has_aggregates,
+					.screens = plan->screens};
 		if (!receive(worker, queue, extras.spreads))
 			continue;
 		n_frames += worker->burst.count;

@@ -29,6 +29,7 @@ enum exception {
 	EXCEPTION_STRANGER,   /* routing protocols from anyone else */
 	EXCEPTION_SERVICE,    /* other TCP and UDP for Linux */
 	EXCEPTION_UNROUTABLE,
+	EXCEPTION_REJECTED,
 	EXCEPTION_TTL,
 	EXCEPTION_OPTIONS,
 	EXCEPTION_UNRESOLVED,

@@ -58,8 +58,9 @@ struct worker_plan {
 	unsigned n_rx, n_tx, n_workers;
 	uint32_t nap_nanoseconds; /* 0: never */
 	bool has_interrupts;
-	/* Set from before any adjacency has tags or an aggregate, until after none has. */
+	/* Set from before any adjacency has tags, an aggregate or a filter, until none has. */
 	bool is_layered, has_aggregates;
+	const struct screens *screens; /* NULL if no interface has one */
 	struct worker *const *workers;
 	struct rx_queue rx[3 * RTE_MAX_ETHPORTS];
 	struct tx_queue tx[RTE_MAX_ETHPORTS];
@@ -90,9 +91,10 @@ struct burst {
 	uint32_t nic_hashes[BURST + MAX_LANES], hashes[BURST + MAX_LANES];
 	inlet inlets[BURST];		  /* only on a port with VLANs */
 	hop_id hops[BURST], paths[BURST]; /* from the FIB, and from a group there */
-	uint16_t exits[BURST]; /* the interface that each leaves by, if the plan is layered */
-	int8_t growth[BURST];  /* of each frame, by tags, that its buffer does not show yet */
-	uint8_t ports[BURST];  /* where each is to leave: at first an outlet, or NO_OUTLET */
+	uint16_t exits[BURST];	 /* the interface that each leaves by, if the plan is layered */
+	int8_t growth[BURST];	 /* of each frame, by tags, that its buffer does not show yet */
+	uint8_t ports[BURST];	 /* where each is to leave: at first an outlet, or NO_OUTLET */
+	uint8_t refusals[BURST]; /* why a screen has made it odd; zero again after the burst */
 	hop_id *taken; /* `hops` or `paths`: in the end, the one that each has been sent to */
 	size_t count;
 	inlet inlet;	    /* for routing them all, unless they are mixed */
@@ -105,6 +107,7 @@ struct burst {
 struct extras {
 	bool is_layered, has_aggregates; /* as in the worker's plan */
 	bool spreads;			 /* its flows are hashed */
+	const struct screens *screens;
 };
 
 /* The packets of one family, which lie together in a burst. */

@@ -69,7 +69,7 @@ void group_share(struct nhop_group *group, uint64_t members)
 	buckets_share(buckets, home_of(group), group->n_buckets, chosen,
 		      list_members(group, members, chosen));
 	publish(&group->adjacency.bucket_mask, buckets_period(buckets, group->n_buckets) - 1);
-	group->sharing = members;
+	store_whole(&group->sharing, members);
 }
 
 double group_share_of(const struct nhop_group *group, unsigned member)

@@ -1,4 +1,4 @@
-/* The members of a group or a chain, and a group's buckets. For nhop.c alone. */
+/* The members of a group or a chain, and a group's buckets. Only nhop.c changes them. */
 #pragma once
 
 #include "nhop/adjacency.h"
@@ -15,6 +15,12 @@ struct nhop_group {
 	unsigned n_members;
 	struct bucket_member members[];
 };
+
+/* Workers may read its `sharing`, and the members, which do not change. */
+static inline const struct nhop_group *group_of(const struct adjacency *multipath)
+{
+	return (const struct nhop_group *)multipath;
+}
 
 /* With room for the members, of which it has none yet. */
 struct nhop_group *group_create(unsigned room);

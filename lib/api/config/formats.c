@@ -213,16 +213,27 @@ static bool respell_mac(const char *text, char *out, struct error *error)
 	return mac_addr_parse(text, &mac, error) && write_out(out, "%s", mac_addr_text(&mac).s);
 }
 
-static bool respell_interface_name(const char *text, char *out, struct error *error)
+static bool respell_name(const char *text, const char *what, size_t size, char *out,
+			 struct error *error)
 {
 	size_t length = strspn(text, NAME_CHARACTERS);
 
-	if (text[length] || length >= INTERFACE_NAME_SIZE || !strspn(text, ALPHANUMERIC))
+	if (text[length] || length >= size || !strspn(text, ALPHANUMERIC))
 		return error_invalid(error,
-				     "\"%.60s\" is not an interface name; use 1 to %d letters, "
+				     "\"%.60s\" is not %s; use 1 to %zu letters, "
 				     "digits and . _ -, starting with a letter or digit",
-				     text, INTERFACE_NAME_SIZE - 1);
+				     text, what, size - 1);
 	return write_out(out, "%s", text);
+}
+
+static bool respell_interface_name(const char *text, char *out, struct error *error)
+{
+	return respell_name(text, "an interface name", INTERFACE_NAME_SIZE, out, error);
+}
+
+static bool respell_screen_name(const char *text, char *out, struct error *error)
+{
+	return respell_name(text, "a name for a filter or list", SCREEN_NAME_SIZE, out, error);
 }
 
 /* Takes up to `max_digits` hexadecimal digits off the front of `text`. */
@@ -310,6 +321,7 @@ bool format_respell(const char *format, const char *text, const char *folder,
 		{"ip-address", respell_address},
 		{"mac-address", respell_mac},
 		{"route-prefix", respell_route_prefix},
+		{"screen-name", respell_screen_name},
 		{"service", respell_service},
 	};
 

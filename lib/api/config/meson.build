@@ -25,6 +25,7 @@ config_dep = declare_dependency(
       'settings_layers.c',
       'settings_network.c',
       'settings_read.c',
+      'settings_screens.c',
       'settings_sflow.c',
       'settings_vrfs.c',
       'yaml_read.c',

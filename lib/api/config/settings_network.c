@@ -238,6 +238,9 @@ static const struct {
 	{"mac", OF_PORT | OF_AGGREGATE},
 	{"mtu", OF_PORT | OF_AGGREGATE | OF_VLAN},
 	{"router_advertisement", OF_PORT | OF_AGGREGATE | OF_VLAN},
+	{"filter", OF_PORT | OF_AGGREGATE | OF_VLAN},
+	{"blocklist", OF_PORT | OF_AGGREGATE | OF_VLAN},
+	{"urpf", OF_PORT | OF_AGGREGATE | OF_VLAN},
 };
 
 static bool check_keys(const struct network_reader *r, enum interface_kind kind,

@@ -141,7 +141,8 @@ bool settings_read(struct config *config, struct error *error)
 			   error) &&
 	       settings_read_network(config, schema, error) && settings_read_vrfs(config, error) &&
 	       settings_read_sflow(config, schema_property(schema, "sflow"), error) &&
-	       settings_read_host(config, error) && settings_read_kernel_routes(config, error);
+	       settings_read_screens(config) && settings_read_host(config, error) &&
+	       settings_read_kernel_routes(config, error);
 }
 
 void settings_free(struct settings *settings)

@@ -27,9 +27,17 @@ static uint32_t discard_code(enum drop_reason reason)
 	case DROP_UNREACHABLE:
 		return 1;
 	case DROP_PROHIBITED:
+	case DROP_FILTER_REJECTED:
 		return 13;
 	case DROP_TTL_EXPIRED:
 		return 257;
+	case DROP_FILTERED:
+	case DROP_FILTER_EVASION:
+	case DROP_BLOCKED_SOURCE:
+	case DROP_BLOCKED_DESTINATION:
+		return 258;
+	case DROP_FILTER_RATE:
+		return 261;
 	case DROP_TOO_BIG:
 		return 262;
 	default:
@@ -45,6 +53,7 @@ static uint32_t output_of(const struct router *router, const struct snoop_way *w
 	switch (way->exception) {
 	case EXCEPTION_NONE:
 	case EXCEPTION_UNROUTABLE:
+	case EXCEPTION_REJECTED:
 	case EXCEPTION_TTL:
 	case EXCEPTION_TOO_BIG:
 		if (way->drop != DROP_NONE)

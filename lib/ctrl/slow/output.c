@@ -5,6 +5,7 @@
 #include <rte_cycles.h>
 
 #include "ctrl/resolver.h"
+#include "ctrl/screens.h"
 #include "ctrl/slow/fragmenter.h"
 #include "ctrl/slow/icmp.h"
 #include "ctrl/slow/ipv4_options.h"
@@ -234,6 +235,15 @@ static void await_neighbor(struct router *router, struct rte_mbuf *packet, struc
 
 void output_forward(struct router *router, struct rte_mbuf *packet, struct course course)
 {
+	enum drop_reason refusal = course.interface && !packet_is_own(packet)
+					   ? screen_output_of(screens_of_control_thread(router),
+							      packet, course.interface->index)
+					   : DROP_NONE;
+
+	if (refusal) {
+		refuse(router, packet, (struct fault){.reason = refusal});
+		return;
+	}
 	if (course.adjacency->action == ACTION_UNRESOLVED) {
 		await_neighbor(router, packet, course);
 		return;

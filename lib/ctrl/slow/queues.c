@@ -2,15 +2,15 @@
 
 enum { BATCH = BURST, FIRST_CLASS = EXCEPTION_NONE + 1, LAST_HELLO = EXCEPTION_IGP };
 
-static unsigned serve_batch(struct router *router, struct rte_ring *queue, unsigned most,
-			    queues_serve_fn *serve)
+static unsigned serve_batch(struct router *router, const struct worker *worker, enum exception kind,
+			    unsigned most, queues_serve_fn *serve)
 {
 	struct rte_mbuf *packets[BATCH];
-	unsigned count = rte_ring_sc_dequeue_burst(queue, (void **)packets,
+	unsigned count = rte_ring_sc_dequeue_burst(worker->exceptions[kind], (void **)packets,
 						   RTE_MIN(most, (unsigned)BATCH), NULL);
 
 	for (unsigned i = 0; i < count; i++)
-		serve(router, packets[i]);
+		serve(router, packets[i], kind);
 	return count;
 }
 
@@ -18,8 +18,7 @@ static void serve_hellos(struct router *router, queues_serve_fn *serve)
 {
 	for (int kind = FIRST_CLASS; kind <= LAST_HELLO; kind++)
 		for (unsigned i = 0; i < router->crew.count; i++)
-			serve_batch(router, router->crew.workers[i]->exceptions[kind], BATCH,
-				    serve);
+			serve_batch(router, router->crew.workers[i], kind, BATCH, serve);
 }
 
 /*
@@ -38,8 +37,7 @@ static bool serve_worker(struct router *router, const struct worker *worker, que
 	for (int kind = FIRST_CLASS; kind < EXCEPTIONS; kind++) {
 		if (!lengths[kind])
 			continue;
-		n_since_hellos +=
-			serve_batch(router, worker->exceptions[kind], lengths[kind], serve);
+		n_since_hellos += serve_batch(router, worker, kind, lengths[kind], serve);
 		is_more |= lengths[kind] > BATCH;
 		if (n_since_hellos >= BATCH) {
 			serve_hellos(router, serve);

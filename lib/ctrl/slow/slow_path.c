@@ -124,7 +124,17 @@ static void take_for_link(struct router *router, struct interface *arrival, stru
 		local_input(router, arrival, datagram_of(packet));
 }
 
-static void serve(struct router *router, struct rte_mbuf *packet)
+static void reject(struct router *router, const struct interface *arrival, struct rte_mbuf *packet)
+{
+	struct datagram datagram = datagram_of(packet);
+	bool is_faulty =
+		check_source(router, arrival, &datagram).reason || check_options(&datagram).reason;
+
+	icmp_refuse(router, &datagram,
+		    (struct fault){DROP_FILTER_REJECTED, .is_silent = is_faulty});
+}
+
+static void serve(struct router *router, struct rte_mbuf *packet, enum exception kind)
 {
 	struct interface *interface = interfaces_of_packet(&router->interfaces, packet);
 	struct interface *carrier = router->interfaces.by_port[packet->port];
@@ -140,6 +150,8 @@ static void serve(struct router *router, struct rte_mbuf *packet)
 		output_drop(router, packet, DROP_INTERFACE_DOWN);
 	else if (packet_ethernet(packet)->type == RTE_BE16(RTE_ETHER_TYPE_ARP))
 		arp_input(router, interface, packet);
+	else if (kind == EXCEPTION_REJECTED)
+		reject(router, interface, packet);
 	else if (packet_is_for_link(packet))
 		take_for_link(router, interface, packet);
 	else

@@ -2,13 +2,15 @@
 
 #include "forward/flow.h"
 #include "forward/intake.h"
+#include "forward/screen.h"
 
 /* Taking tags off moves the MACs over them, and changes no more than this. */
 enum { TAGGED_START = MACS_SIZE + (MOST_VLAN_TAGS + 1) * VLAN_TAG_SIZE };
 
-static struct verdict route(const struct plane *plane, const struct rte_mbuf *packet,
+static struct verdict route(struct screener screener, const struct rte_mbuf *packet,
 			    struct snoop_way *found)
 {
+	const struct plane *plane = screener.plane;
 	struct ip_addr destination = packet_destination(packet);
 
 	found->was_looked_up = true;
@@ -23,32 +25,31 @@ static struct verdict route(const struct plane *plane, const struct rte_mbuf *pa
 			plane, plane_bucket(adjacency->outlet, flow_hash(plane, packet)));
 		found->out_vlan = adjacency->tags_size ? rte_be_to_cpu_16(outer->control) : 0;
 	}
-	return verdict_route(packet, adjacency);
+	struct verdict verdict = verdict_route(packet, adjacency);
+	return verdict.drop
+		       ? verdict
+		       : screen_verdict(screen_output_of(screener, packet, adjacency->interface));
 }
 
-static struct verdict check(const struct plane *plane, const struct rx_queue *queue,
+static struct verdict check(struct screener screener, const struct rx_queue *queue,
 			    struct rte_mbuf *packet, inlet *arrival)
 {
 	uint16_t type = rte_be_to_cpu_16(packet_ethernet(packet)->type);
 
-	if (queue->has_virtual_macs && intake_is_for_virtual_mac(plane, packet, *arrival))
+	if (queue->has_virtual_macs && intake_is_for_virtual_mac(screener.plane, packet, *arrival))
 		packet_ethernet(packet)->destination = queue->mac;
 	if (queue->discard)
 		return (struct verdict){.drop = DROP_INTERFACE_DOWN};
 	if (queue->is_standing_by && type != RTE_ETHER_TYPE_SLOW && type != RTE_ETHER_TYPE_LLDP)
 		return (struct verdict){.drop = DROP_MEMBER_STANDING_BY};
-	if (!inlet_follow_tags(plane->inlets, packet, arrival))
-		return (struct verdict){.drop = DROP_UNKNOWN_VLAN};
-	struct verdict verdict = verdict_check(packet, &queue->mac, !(*arrival & INLET_LACKS_IPV6));
-	return verdict.drop && plane_has_host(plane, *arrival)
-		       ? verdict_check_for_host(packet, verdict)
-		       : verdict;
+	return screen_admit(screener, packet, &queue->mac, arrival);
 }
 
 struct snoop_way snoop_find_way(const struct worker *worker, const struct rx_queue *queue,
 				const struct rte_mbuf *packet, uint32_t *arrival)
 {
 	const struct plane *plane = worker->plane;
+	struct screener screener = {plane, observe(&worker->plan)->screens, SCREEN_UNCOUNTED};
 	uint8_t *frame = rte_pktmbuf_mtod(packet, uint8_t *), start[TAGGED_START];
 	struct snoop_way found = {.out_port = SNOOP_NO_PORT};
 	struct rte_mbuf view;
@@ -56,12 +57,12 @@ struct snoop_way snoop_find_way(const struct worker *worker, const struct rx_que
 
 	memcpy(&view, packet, RTE_CACHE_LINE_MIN_SIZE); /* the rest is not in the cache */
 	memcpy(start, frame, sizeof(start));
-	struct verdict verdict = check(plane, queue, &view, &word);
+	struct verdict verdict = check(screener, queue, &view, &word);
 	*arrival = load_whole(&plane->inlets[inlet_interface(word)].serial);
 	found.vrf = inlet_vrf(word);
 	found.tags_size = view.data_off - packet->data_off;
 	if (verdict.drop == DROP_NONE)
-		verdict = route(plane, &view, &found);
+		verdict = route(screener, &view, &found);
 	found.exception = verdict.exception;
 	found.drop = verdict.drop;
 	memcpy(frame, start, sizeof(start));

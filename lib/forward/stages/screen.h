@@ -1,0 +1,184 @@
+/*
+ * Holds plain packets against their interfaces' screens, in one batch for each screen. A packet
+ * that is refused becomes odd, with the reason in `refusals`. See ../screen.h.
+ */
+#pragma once
+
+#include "fib/blocklist.h"
+#include "forward/screen.h"
+#include "forward/stages/positions.h"
+#include "forward/worker.h"
+
+struct batch {
+	const struct screen *screen;
+	size_t count;
+	uint8_t positions[BURST + 8];
+	uint8_t *frames[BURST + MAX_LANES];
+};
+
+union addresses {
+	uint32_t ipv4[BURST];
+	struct ip6_key ipv6[BURST];
+};
+
+/* Takes the packets that have the first number from `*next` on, and sets theirs to NO_SCREEN. */
+static inline bool next_batch(struct batch *batch, const struct burst *burst,
+			      const struct screens *screens, uint16_t numbers[BURST], size_t *next)
+{
+	uint8_t are_taken[BURST];
+	uint16_t in_any = 0;
+
+	for (size_t i = 0; i < BURST; i++)
+		in_any |= numbers[i];
+	if (in_any == NO_SCREEN)
+		return false;
+	while (numbers[*next] == NO_SCREEN)
+		++*next;
+	uint16_t number = numbers[*next];
+	for (size_t i = 0; i < BURST; i++) {
+		are_taken[i] = numbers[i] == number;
+		numbers[i] = numbers[i] == number ? NO_SCREEN : numbers[i];
+	}
+	batch->screen = &screens->by_number[number];
+	batch->count = find_positions(batch->positions, are_taken, burst->count, true);
+	for (size_t first = 0; first < batch->count; first += 8)
+		for (size_t n = 0; n < 8; n++)
+			batch->frames[first + n] = burst->frames[batch->positions[first + n]];
+	return true;
+}
+
+/* False if it has been refused already. */
+static inline bool refuse(struct burst *burst, size_t position, enum drop_reason reason)
+{
+	if (burst->refusals[position])
+		return false;
+	burst->sizes[position] = SIZE_ODD;
+	burst->refusals[position] = reason;
+	return true;
+}
+
+STAGE void gather_addresses(union addresses *addresses, const struct batch *batch,
+			    enum ip_family family, bool of_destinations)
+{
+	size_t at = sizeof(struct ethernet) +
+		    (family == IP_V6 ? offsetof(struct rte_ipv6_hdr, src_addr)
+				     : offsetof(struct rte_ipv4_hdr, src_addr)) +
+		    of_destinations * ip_family_bits(family) / 8;
+
+#pragma GCC unroll 4
+	for (size_t n = 0, count = batch->count; n < count; n++)
+		if (family == IP_V6)
+			memcpy(&addresses->ipv6[n], batch->frames[n] + at, sizeof(struct ip6_key));
+		else
+			addresses->ipv4[n] = rte_be_to_cpu_32(
+				*(const unaligned_uint32_t *)(batch->frames[n] + at));
+}
+
+/* Returns how many it refuses that had not been refused before. */
+STAGE unsigned refuse_listed(struct burst *burst, const struct batch *batch,
+			     const union addresses *addresses, enum ip_family family,
+			     enum drop_reason reason)
+{
+	const struct blocklist *list = batch->screen->blocklist;
+	uint16_t hits[BURST];
+	size_t n_hits = family == IP_V6
+				? blocklist_match6(list, addresses->ipv6, batch->count, hits)
+				: blocklist_match4(list, addresses->ipv4, batch->count, hits);
+	unsigned n_refused = 0;
+
+	for (size_t n = 0; n < n_hits; n++)
+		n_refused += refuse(burst, batch->positions[hits[n]], reason);
+	return n_refused;
+}
+
+STAGE void check_blocklist(struct worker *worker, const struct batch *batch,
+			   const union addresses *sources, enum ip_family family)
+{
+	struct burst *burst = &worker->burst;
+	union addresses destinations;
+	unsigned by_source = refuse_listed(burst, batch, sources, family, DROP_BLOCKED_SOURCE);
+
+	gather_addresses(&destinations, batch, family, true);
+	blocklist_count(
+		batch->screen->blocklist, worker->index, by_source,
+		refuse_listed(burst, batch, &destinations, family, DROP_BLOCKED_DESTINATION));
+}
+
+STAGE void check_reverse_paths(struct worker *worker, const struct batch *batch,
+			       const union addresses *sources, enum ip_family family)
+{
+	const struct plane *plane = worker->plane;
+	const struct nhop_table *nhops = plane->nhops;
+	struct reverse_path_check check = batch->screen->reverse_path;
+	bool is_strict = check.mode == REVERSE_PATH_STRICT;
+	struct burst *burst = &worker->burst;
+	hop_id hops[BURST];
+
+	fib_lookup_burst(plane_fib(plane, batch->screen->vrf), family, sources, hops, batch->count,
+			 check.takes_default);
+	for (size_t n = 0, count = batch->count; n < count; n++) {
+		const struct adjacency *back = nhop_adjacency(nhops, hops[n]);
+		size_t position = batch->positions[n];
+		inlet arrival = burst->vlans ? burst->inlets[position] : burst->inlet;
+		if (likely(back->mtu &&
+			   (!is_strict || back->interface == inlet_interface(arrival))))
+			continue;
+		struct ip_addr source = family == IP_V6
+						? ip_addr_from_header(IP_V6, &sources->ipv6[n])
+						: ip_addr_from_v4(sources->ipv4[n]);
+		if (!reverse_path_follow(plane, check, arrival, &source, hops[n]))
+			refuse(burst, position, DROP_REVERSE_PATH);
+	}
+}
+
+/* What is for the router may be exempt, so it is left for exception.c, as odd packets are. */
+static inline void leave_local_packets(struct worker *worker, struct part part)
+{
+	const struct nhop_table *nhops = worker->plane->nhops;
+	struct burst *burst = &worker->burst;
+
+#pragma GCC unroll 4
+	for (size_t i = part.first; i < part.end; i++)
+		if (unlikely(nhop_adjacency(nhops, burst->hops[i]) ==
+			     &plain_adjacencies[ACTION_LOCAL]))
+			burst->sizes[i] = SIZE_ODD;
+}
+
+STAGE void screen_input_part(struct worker *worker, const struct screens *screens, struct part part)
+{
+	struct burst *burst = &worker->burst;
+	uint16_t numbers[BURST] = {0}, own = screens->of_interface[inlet_interface(burst->inlet)];
+	union addresses sources;
+	struct batch batch;
+
+	if (!burst->vlans && !screen_has_input(&screens->by_number[own]))
+		return;
+	leave_local_packets(worker, part);
+	if (burst->vlans)
+		for (size_t i = part.first; i < part.end; i++)
+			numbers[i] = screens->of_interface[inlet_interface(burst->inlets[i])];
+	else
+		for (size_t i = part.first; i < part.end; i++)
+			numbers[i] = own;
+	for (size_t i = part.first; i < part.end; i++)
+		numbers[i] &= -(burst->sizes[i] != SIZE_ODD);
+	for (size_t next = part.first; next_batch(&batch, burst, screens, numbers, &next);) {
+		const struct screen *screen = batch.screen;
+		if (screen->blocklist || screen->reverse_path.mode)
+			gather_addresses(&sources, &batch, part.family, false);
+		if (screen->blocklist)
+			check_blocklist(worker, &batch, &sources, part.family);
+		if (screen->reverse_path.mode)
+			check_reverse_paths(worker, &batch, &sources, part.family);
+	}
+}
+
+/* After the lookup. */
+static __rte_noinline void screen_input(struct worker *worker, const struct screens *screens,
+					struct part part)
+{
+	if (part.family == IP_V6)
+		screen_input_part(worker, screens, (struct part){part.first, part.end, IP_V6});
+	else
+		screen_input_part(worker, screens, (struct part){part.first, part.end, IP_V4});
+}
