@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "base/label.h"
 #include "base/text.h"
 
 static bool has_leading_zero(const char *word)
@@ -231,6 +232,8 @@ struct addr_text ip_addr_text(const struct ip_addr *addr)
 		put_ipv6(out, addr->bytes);
 	else if (addr->family == IP_V6) /* it may end in an IPv4 address */
 		inet_ntop(AF_INET6, addr->bytes, text.s, sizeof(text.s));
+	else if (addr->family == IP_LABEL)
+		sprintf(text.s, "%u", label_of_bits(ip_addr_bits(addr)));
 	for (int i = 0; addr->family == IP_V4 && i < 4; i++) {
 		out = put_decimal(out, addr->bytes[i]);
 		*out++ = i < 3 ? '.' : '\0';
@@ -243,6 +246,8 @@ struct addr_text ip_prefix_text(const struct ip_prefix *prefix)
 	struct addr_text text = ip_addr_text(&prefix->addr);
 	char *out = strchr(text.s, '\0');
 
+	if (prefix->addr.family == IP_LABEL)
+		return text;
 	*out = '/';
 	put_decimal(out + 1, prefix->len);
 	return text;

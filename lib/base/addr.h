@@ -10,7 +10,16 @@
 
 #include "base/error.h"
 
-enum ip_family { IP_NONE, IP_V4, IP_V6, IP_FAMILIES };
+enum ip_family {
+	IP_NONE,
+	IP_V4,
+	IP_V6,
+	IP_FAMILIES,
+	IP_LABEL = IP_FAMILIES, /* only as a route's prefix: an incoming MPLS label; see label.h */
+	ROUTE_FAMILIES
+};
+
+enum { LABEL_BITS = 20 };
 
 struct ip_addr {
 	uint8_t family;
@@ -56,7 +65,7 @@ bool ip_prefix_broadcast(const struct ip_prefix *prefix, struct ip_addr *broadca
 
 static inline unsigned ip_family_bits(enum ip_family family)
 {
-	return family == IP_V4 ? 32 : 128;
+	return family == IP_V4 ? 32 : family == IP_LABEL ? LABEL_BITS : 128;
 }
 
 static inline ip_bits ip_bits_mask(unsigned len)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/addr.h"
+#include "base/label.h"
 #include "base/publish.h"
 #include "fib/fib_types.h"
 
@@ -12,6 +12,7 @@ enum adjacency_action {
 	ACTION_FORWARD,
 	ACTION_MULTIPATH,  /* the flow's bucket names the hop to use instead */
 	ACTION_LOOKUP,	   /* the destination is looked up again, in `vrf` */
+	ACTION_LABEL,	   /* `labels` are pushed, and the packet goes on as hop `via` says */
 	ACTION_CONNECTED,  /* the destination itself is the neighbor, on `interface` */
 	ACTION_UNRESOLVED, /* the neighbor's MAC is not known */
 	ACTION_LOCAL,
@@ -47,6 +48,12 @@ struct adjacency {
 		struct {		 /* ACTION_MULTIPATH */
 			hop_id *buckets; /* these and the mask do change, each with one store */
 			uint32_t bucket_mask;
+		};
+		struct { /* ACTION_LABEL */
+			/* Outermost first, in network order, with class, bottom bit and TTL 0. */
+			uint32_t labels[LABEL_STACK_LIMIT];
+			hop_id via;
+			uint8_t n_labels;
 		};
 		uint16_t vrf; /* ACTION_LOOKUP */
 	};

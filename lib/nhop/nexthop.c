@@ -30,6 +30,9 @@ static bool check_path(const struct path *path, struct error *error)
 				     "the gateway %s is link-local, so it could be on any link; "
 				     "add \"dev INTERFACE\"",
 				     ip_addr_text(&path->gateway).s);
+	if (path->labels.count && !path->gateway.family)
+		return error_invalid(error,
+				     "labels need a gateway to be sent to; add \"via ADDRESS\"");
 	if (path->onlink && !(path->gateway.family && path->interface[0]))
 		return error_invalid(error, "\"onlink\" needs both \"via\" and \"dev\"");
 	if (path->through_default && (!path->gateway.family || path->interface[0]))

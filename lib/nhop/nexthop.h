@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-#include "base/addr.h"
+#include "base/label.h"
 
 enum {
 	INTERFACE_NAME_SIZE = 16, /* with the final NUL, as in Linux */
@@ -36,6 +36,7 @@ extern const char *const nexthop_type_names[NEXTHOP_TYPES];
 struct path {
 	struct ip_addr gateway;		     /* IP_NONE: the destination is on the link */
 	char interface[INTERFACE_NAME_SIZE]; /* empty: the one on the gateway's network */
+	struct label_stack labels;	     /* to push; only with a gateway */
 	bool onlink;			     /* the gateway is on the link whatever its address */
 	bool backup;	      /* carries traffic only while no other path is as well off */
 	bool through_default; /* the gateway may be reached through a default route */
@@ -50,7 +51,7 @@ struct nexthop {
 	struct path paths[];
 };
 
-_Static_assert(sizeof(struct path) == 38, "padding would spoil comparison by bytes");
+_Static_assert(sizeof(struct path) == 54, "padding would spoil comparison by bytes");
 
 /* Room for the largest next hop. */
 union nexthop_room {
@@ -61,6 +62,12 @@ union nexthop_room {
 static inline size_t nexthop_size(const struct nexthop *nexthop)
 {
 	return sizeof(*nexthop) + nexthop->n_paths * sizeof(struct path);
+}
+
+/* Whether it is one path without labels: all others are made of such. */
+static inline bool nexthop_is_simple(const struct nexthop *nexthop)
+{
+	return nexthop->n_paths == 1 && !nexthop->paths[0].labels.count;
 }
 
 /* Whether one of its paths has no gateway. */

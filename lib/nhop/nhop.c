@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/arena.h"
 #include "nhop/group.h"
 
 #define PLAIN(name) [name] = {.action = (name)}
@@ -26,8 +27,10 @@ struct nhop_table *nhop_create(struct rcu *rcu, struct nhop_owner owner)
 {
 	struct nhop_table *table = calloc(1, sizeof(*table));
 
-	if (!table)
+	if (!table || !(table->labelled = sparse_alloc(HOP_IDS * sizeof(struct adjacency)))) {
+		free(table);
 		return NULL;
+	}
 	table->adjacencies[HOP_NONE] = &plain_adjacencies[ACTION_NO_ROUTE];
 	table->rcu = rcu;
 	table->owner = owner;
@@ -42,6 +45,7 @@ void nhop_destroy(struct nhop_table *table)
 	keyset_foreach(id, &table->nexthops)
 		group_free(table->entries[id + HOP_FIRST].group);
 	keyset_clear(&table->nexthops);
+	sparse_free(table->labelled, HOP_IDS * sizeof(struct adjacency));
 	free(table);
 }
 
@@ -107,6 +111,8 @@ static void set_state(struct nhop_table *table, hop_id hop, enum path_state stat
 {
 	struct nhop_entry *entry = &table->entries[hop];
 
+	if (nhop_has_labels(table, hop) && state != PATH_UNUSABLE)
+		adjacency = &table->labelled[hop];
 	if (entry->state == state && table->adjacencies[hop] == adjacency)
 		return;
 	/* An entry has no reference while it is being made. */
@@ -174,7 +180,7 @@ static unsigned find_depth(struct nhop_table *table, hop_id hop, hop_id avoided)
 		depth = MAX(depth, below);
 	}
 	if (!entry->group && entry->leader)
-		depth += find_depth(table, entry->leader, avoided);
+		depth = !nhop_has_labels(table, hop) + find_depth(table, entry->leader, avoided);
 	entry->last_walk = table->n_walks;
 	return entry->depth = MIN(depth, NHOP_MAX_DEPTH);
 }
@@ -282,6 +288,18 @@ static struct nhop_group *make_group(struct nhop_table *table, const struct next
 	return NULL;
 }
 
+static void follow_with_labels(struct nhop_table *table, hop_id hop, hop_id via)
+{
+	const struct label_stack *stack = &nhop_describe(table, hop)->paths[0].labels;
+	struct adjacency *adjacency = &table->labelled[hop];
+
+	*adjacency =
+		(struct adjacency){.action = ACTION_LABEL, .via = via, .n_labels = stack->count};
+	for (unsigned i = 0; i < stack->count; i++)
+		adjacency->labels[i] = htobe32(label_stack_at(stack, i) << LABEL_SHIFT);
+	nhop_follow(table, hop, via);
+}
+
 /* Takes over the group, if there is one. */
 static bool add_entry(struct nhop_table *table, const struct nexthop *key, size_t key_size,
 		      struct nhop_group *group, hop_id *hop, struct error *error)
@@ -300,20 +318,44 @@ static bool add_entry(struct nhop_table *table, const struct nexthop *key, size_
 	set_state(table, *hop, key->n_paths ? PATH_UNUSABLE : PATH_ALIVE,
 		  &plain_adjacencies[actions[key->type]]);
 	rebalance(table, *hop);
-	if (key->n_paths == 1)
+	if (nexthop_is_simple(key))
 		table->owner.attach(table->owner.context, *hop);
 	return true;
+}
+
+static bool add_labelled(struct nhop_table *table, const struct nexthop *nexthop, hop_id *hop,
+			 struct error *error)
+{
+	union nexthop_room bare;
+	hop_id via;
+
+	memcpy(&bare, nexthop, nexthop_size(nexthop));
+	bare.nexthop.paths[0].labels = (struct label_stack){0};
+	if (!nhop_intern(table, &bare.nexthop, &via, error))
+		return false;
+	bool is_added = add_entry(table, nexthop, nexthop_size(nexthop), NULL, hop, error);
+	if (is_added)
+		follow_with_labels(table, *hop, via);
+	nhop_release(table, via);
+	return is_added;
+}
+
+static bool add_nexthop(struct nhop_table *table, const struct nexthop *nexthop, hop_id *hop,
+			struct error *error)
+{
+	struct nhop_group *group = NULL;
+
+	if (nexthop->n_paths == 1 && !nexthop_is_simple(nexthop))
+		return add_labelled(table, nexthop, hop, error);
+	return (nexthop->n_paths <= 1 || (group = make_group(table, nexthop, error))) &&
+	       add_entry(table, nexthop, nexthop_size(nexthop), group, hop, error);
 }
 
 bool nhop_intern(struct nhop_table *table, const struct nexthop *nexthop, hop_id *hop,
 		 struct error *error)
 {
-	struct nhop_group *group = NULL;
-
 	*hop = nhop_find(table, nexthop);
-	if (*hop == HOP_NONE &&
-	    ((nexthop->n_paths > 1 && !(group = make_group(table, nexthop, error))) ||
-	     !add_entry(table, nexthop, nexthop_size(nexthop), group, hop, error)))
+	if (*hop == HOP_NONE && !add_nexthop(table, nexthop, hop, error))
 		return false;
 	nhop_hold(table, *hop);
 	return true;
@@ -375,8 +417,10 @@ static void remove_entry(void *context, uintptr_t item)
 		return; /* it has been in use again since it was retired */
 	if (table->owner.retire)
 		table->owner.retire(table->owner.context, hop);
-	if (nhop_describe(table, hop)->n_paths == 1)
+	if (nexthop_is_simple(nhop_describe(table, hop)))
 		table->owner.detach(table->owner.context, hop);
+	if (nhop_has_labels(table, hop))
+		table->labelled[hop].n_labels = 0;
 	table->n_chains -= is_chain(table, hop);
 	set_leader(table, hop, HOP_NONE);
 	release_group(table, entry->group);

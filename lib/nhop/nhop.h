@@ -5,7 +5,8 @@
  * An entry with one path gets its adjacency from the table's owner, or follows another entry: that
  * of the route to its gateway. One with several paths is a group of such entries. A chain stands
  * for a prefix's several routes, and follows the first that is usable. A follower has the very
- * adjacency of its leader, so that workers pay nothing for the indirection.
+ * adjacency of its leader, so that workers pay nothing for the indirection. Only a path with labels
+ * has its own, which names its leader: the same path without them.
  *
  * Workers call nhop_adjacency and nhop_pick; all else is for the control thread.
  */
@@ -29,7 +30,7 @@ enum path_state {
 	PATH_ALIVE,
 };
 
-/* Told when an entry with one path comes and goes. */
+/* Told when an entry with one path and no labels comes and goes. */
 struct nhop_owner {
 	void (*attach)(void *context, hop_id hop);
 	void (*detach)(void *context, hop_id hop);
@@ -53,6 +54,7 @@ struct nhop_table {
 	const struct adjacency *adjacencies[HOP_IDS];
 
 	struct nhop_entry entries[HOP_IDS];
+	struct adjacency *labelled; /* by hop; zeros for an entry without labels */
 	struct keyset nexthops;
 	hop_id unreferenced[HOP_IDS];
 	uint32_t n_unreferenced, n_chains, n_walks;
@@ -104,7 +106,7 @@ double nhop_share(const struct nhop_table *table, hop_id hop, unsigned path);
 /* The next hop of the route that is in effect, given what the FIB has. */
 hop_id nhop_of_route(const struct nhop_table *table, hop_id hop);
 
-/* The entry that `hop` has its adjacency from. */
+/* The entry that `hop` has its adjacency from, labels aside. */
 hop_id nhop_origin(const struct nhop_table *table, hop_id hop);
 
 /* The bytes of an entry's members and buckets. */
@@ -126,6 +128,11 @@ static inline bool nhop_is_usable(const struct nhop_table *table, hop_id hop)
 static inline const struct nexthop *nhop_describe(const struct nhop_table *table, hop_id hop)
 {
 	return keyset_key(&table->nexthops, hop - HOP_FIRST);
+}
+
+static inline bool nhop_has_labels(const struct nhop_table *table, hop_id hop)
+{
+	return table->labelled[hop].n_labels > 0;
 }
 
 static inline const struct adjacency *nhop_adjacency(const struct nhop_table *table, hop_id hop)
