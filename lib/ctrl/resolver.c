@@ -155,7 +155,7 @@ void resolver_refresh(struct router *router)
 	router->rib.links_changed = false;
 	recursion_begin(router);
 	for (hop_id hop = nhop_next(nhops, HOP_NONE); hop; hop = nhop_next(nhops, hop))
-		if (nhop_describe(nhops, hop)->n_paths == 1)
+		if (nexthop_is_simple(nhop_describe(nhops, hop)))
 			bind_hop(router, hop);
 	nhop_rebalance(nhops);
 	recursion_finish(router);

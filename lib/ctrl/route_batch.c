@@ -157,7 +157,7 @@ struct digit {
 
 static unsigned table_of(const struct route_change *change)
 {
-	return change->vrf * IP_FAMILIES + change->prefix.addr.family;
+	return change->vrf * ROUTE_FAMILIES + change->prefix.addr.family;
 }
 
 static size_t bin_of(const struct route_change *change, struct digit digit)
@@ -298,9 +298,10 @@ static bool check_route(const struct route_batch *batch, const struct route_chan
 {
 	const struct nexthop *nexthop = route_batch_nexthop(batch, change->nexthop);
 	const char *vrf = route_batch_vrf_name(batch, change->vrf);
+	bool is_label = change->prefix.addr.family == IP_LABEL; /* which may lead to its own VRF */
 
 	for (unsigned i = 0; i < nexthop->n_paths; i++)
-		if (!check_path(&nexthop->paths[i], vrf, names, error))
+		if (!check_path(&nexthop->paths[i], is_label ? "" : vrf, names, error))
 			return false;
 	return check_vrf(names, vrf, error);
 }
@@ -308,13 +309,14 @@ static bool check_route(const struct route_batch *batch, const struct route_chan
 bool route_batch_check(const struct route_batch *batch, struct route_names names,
 		       struct error *error)
 {
-	bool checked[NEXTHOP_LIMIT + 1]; /* a next hop belongs to one VRF */
+	uint8_t checked[NEXTHOP_LIMIT + 1]; /* a bit for each family; a next hop has one VRF */
 
-	memset(checked, false, batch->nexthops.count);
+	memset(checked, 0, batch->nexthops.count);
 	array_foreach(change, &batch->changes) {
-		if ((change->flags & ROUTE_WITHDRAW) || checked[change->nexthop])
+		uint8_t bit = 1 << change->prefix.addr.family;
+		if ((change->flags & ROUTE_WITHDRAW) || checked[change->nexthop] & bit)
 			continue;
-		checked[change->nexthop] = true;
+		checked[change->nexthop] |= bit;
 		if (!check_route(batch, change, names, error)) {
 			route_batch_blame(batch, change, error);
 			return false;

@@ -19,8 +19,17 @@ bool fib_init(struct fib *fib, enum fib_kind kind, struct rcu *rcu, struct fib_s
 	return true;
 }
 
+bool fib_add_labels(struct fib *fib, struct error *error)
+{
+	if (!label_table_init(&fib->labels))
+		return error_fail(error, ERROR_EXHAUSTED, "no memory for the label table");
+	fib->label_hops = fib->labels.hops;
+	return true;
+}
+
 void fib_destroy(struct fib *fib)
 {
+	label_table_destroy(&fib->labels);
 	if (fib->dxr)
 		dxr_destroy(fib->dxr);
 	if (fib->trie6)
@@ -95,6 +104,8 @@ void fib_update(struct fib *fib, enum ip_family family, ip_bits bits, unsigned l
 {
 	if (len == 0)
 		update_default(fib, family, hop);
+	else if (family == IP_LABEL)
+		label_table_update(&fib->labels, label_of_bits(bits), hop);
 	else if (family == IP_V6)
 		trie6_mark_dirty(fib->trie6, bits, len);
 	else if (fib->dxr)
@@ -135,6 +146,7 @@ static bool flush_family(struct fib *fib, enum ip_family family, struct fib_rang
 
 bool fib_flush(struct fib *fib, struct fib_span span, struct slice *slice)
 {
+	label_table_flush(&fib->labels, span.of[IP_LABEL]);
 	return flush_family(fib, IP_V4, span.of[IP_V4], slice) &&
 	       flush_family(fib, IP_V6, span.of[IP_V6], slice);
 }
@@ -153,8 +165,8 @@ struct fib_span fib_span_before(struct fib_span span, const struct ip_addr *addr
 	struct fib_range *range = &span.of[address->family];
 	ip_bits bits = ip_addr_bits(address);
 
-	if (address->family == IP_V4)
-		span.of[IP_V6] = FIB_NOTHING.of[IP_V6];
+	for (int later = address->family + 1; later < ROUTE_FAMILIES; later++)
+		span.of[later] = FIB_NOTHING.of[later];
 	if (bits == 0)
 		*range = FIB_NOTHING.of[address->family];
 	else
@@ -175,12 +187,17 @@ static bool family_is_dirty(const struct fib *fib, enum ip_family family, struct
 
 bool fib_is_dirty(const struct fib *fib, struct fib_span span)
 {
-	return family_is_dirty(fib, IP_V4, span.of[IP_V4]) ||
+	const struct fib_range *labels = &span.of[IP_LABEL];
+
+	return (fib->labels.waiting_label && labels->first <= labels->last) ||
+	       family_is_dirty(fib, IP_V4, span.of[IP_V4]) ||
 	       family_is_dirty(fib, IP_V6, span.of[IP_V6]);
 }
 
 struct fib_memory fib_memory(const struct fib *fib, enum ip_family family)
 {
+	if (family == IP_LABEL)
+		return label_table_memory(&fib->labels);
 	if (family == IP_V6)
 		return trie6_memory(fib->trie6);
 	return fib->dxr ? dxr_memory(fib->dxr) : (struct fib_memory){LPM_MEMORY, LPM_MEMORY};
@@ -192,6 +209,9 @@ hop_id fib_lookup_one(const struct fib *fib, const struct ip_addr *address, bool
 	struct ip6_key key;
 	hop_id hop;
 
+	if (address->family == IP_LABEL)
+		return fib->label_hops ? fib_lookup_label(fib, label_of_bits(ip_addr_bits(address)))
+				       : HOP_NONE;
 	memcpy(key.bytes, address->bytes, sizeof(key));
 	if (address->family == IP_V6)
 		fib_lookup_burst(fib, IP_V6, &key, &hop, 1, takes_default);

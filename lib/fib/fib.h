@@ -1,5 +1,5 @@
 /*
- * The forwarding tables of both families: address to next-hop number.
+ * The forwarding tables: address of either family, or label, to next-hop number.
  *
  * The writer reports each changed route, then flushes. If it works through its changes in address
  * order and flushes only what lies behind it, an address that has a route before and after goes
@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "fib/dxr.h"
 #include "fib/fib_kind.h"
+#include "fib/label_table.h"
 #include "fib/lpm.h"
 #include "fib/trie6.h"
 
@@ -17,6 +18,7 @@ struct fib {
 	const uint8_t *dxr_table; /* NULL with rte_lpm */
 	const struct rte_lpm *lpm_table;
 	const uint8_t *trie6_table;
+	const hop_id *label_hops; /* NULL but in the main VRF's */
 	/*
 	 * Kept apart: rte_lpm refuses /0, and the others would be rebuilt whole for it. The low
 	 * bits are its hop, and the others count its changes.
@@ -28,27 +30,31 @@ struct fib {
 	struct dxr *dxr;
 	struct lpm lpm;
 	struct trie6 *trie6;
+	struct label_table labels;
 };
 
-/* Addresses of both families. */
+/* Addresses of both families, and labels. */
 struct fib_span {
-	struct fib_range of[IP_FAMILIES];
+	struct fib_range of[ROUTE_FAMILIES];
 };
 
 #define FIB_SPAN_OF(first, last)                                                                   \
-	((struct fib_span){{[IP_V4] = {first, last}, [IP_V6] = {first, last}}})
+	((struct fib_span){                                                                        \
+		{[IP_V4] = {first, last}, [IP_V6] = {first, last}, [IP_LABEL] = {first, last}}})
 #define FIB_EVERYTHING FIB_SPAN_OF(0, ~(ip_bits)0)
 #define FIB_NOTHING FIB_SPAN_OF(~(ip_bits)0, 0)
 
 /* Counts routes by what the tables limit. */
 struct fib_census {
-	size_t n_routes[IP_FAMILIES];
+	size_t n_routes[ROUTE_FAMILIES];
 	size_t n_long; /* IPv4 ones longer than /24 */
 };
 
 /* See arena_init for `may_stay_small`. */
 bool fib_init(struct fib *fib, enum fib_kind kind, struct rcu *rcu, struct fib_source source,
 	      bool may_stay_small, struct error *error);
+/* Lets it hold label routes too. */
+bool fib_add_labels(struct fib *fib, struct error *error);
 /* What it has retired must have been released. */
 void fib_destroy(struct fib *fib);
 
@@ -68,7 +74,7 @@ bool fib_flush(struct fib *fib, struct fib_span span, struct slice *slice);
 /* Widens a span so that, when flushed, it makes an update of `prefix` visible. */
 void fib_span_add(struct fib_span *span, const struct ip_prefix *prefix);
 
-/* The part of a span that comes before an address, IPv4 being before IPv6. */
+/* The part of a span that comes before an address, in the order of the families. */
 struct fib_span fib_span_before(struct fib_span span, const struct ip_addr *address);
 
 /* Whether an update that touches `span` may still be invisible. */
@@ -121,6 +127,12 @@ static inline void fib_lookup6_burst(const struct fib *fib, const struct ip6_key
 }
 
 hop_id fib_lookup_one(const struct fib *fib, const struct ip_addr *address, bool takes_default);
+
+/* In the main VRF's FIB. */
+static inline hop_id fib_lookup_label(const struct fib *fib, uint32_t label)
+{
+	return label_table_lookup(fib->label_hops, label);
+}
 
 static inline hop_id fib_lookup(const struct fib *fib, const struct ip_addr *address)
 {

@@ -139,8 +139,9 @@ static void count_route(struct rib *rib, struct vrf *vrf, const struct trie_node
 	fib_census_add(&vrf->census, node->family, node->len, change);
 	rib->sources.n_routes[route->source] += change;
 	vrf->n_of_source[route->source] += change;
-	rib->links_changed = rib->links_changed || rib_hop_is_link(rib, route->hop) ||
-			     watch_covers(&rib->watch, node);
+	if (node->family != IP_LABEL)
+		rib->links_changed = rib->links_changed || rib_hop_is_link(rib, route->hop) ||
+				     watch_covers(&rib->watch, node);
 }
 
 static void unlink_route(struct rib *rib, struct vrf *vrf, struct trie_node *node, uint32_t *link)

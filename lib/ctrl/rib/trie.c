@@ -41,14 +41,14 @@ static uint32_t add_node(struct trie *trie, enum ip_family family, ip_bits bits,
 void trie_init(struct trie *trie, struct forest *forest)
 {
 	*trie = (struct trie){.forest = forest};
-	trie->roots[IP_V4] = add_node(trie, IP_V4, 0, 0);
-	trie->roots[IP_V6] = add_node(trie, IP_V6, 0, 0);
+	for (int family = IP_V4; family < ROUTE_FAMILIES; family++)
+		trie->roots[family] = add_node(trie, family, 0, 0);
 }
 
 void trie_destroy(struct trie *trie)
 {
-	arena_free(&trie->forest->arena, trie->roots[IP_V4]);
-	arena_free(&trie->forest->arena, trie->roots[IP_V6]);
+	for (int family = IP_V4; family < ROUTE_FAMILIES; family++)
+		arena_free(&trie->forest->arena, trie->roots[family]);
 }
 
 /* Where a prefix's node is linked, or would be. */
@@ -230,8 +230,8 @@ static void seek(const struct trie *trie, struct trie_cursor *cursor)
 
 	cursor->version = trie->forest->version;
 	cursor->n_pending = 0;
-	if (cursor->position.addr.family == IP_V4)
-		cursor->pending[cursor->n_pending++] = trie->roots[IP_V6];
+	for (int later = ROUTE_FAMILIES - 1; later > cursor->position.addr.family; later--)
+		cursor->pending[cursor->n_pending++] = trie->roots[later];
 	while (offset) {
 		const struct trie_node *node = node_at(trie, offset);
 		if (node->bits > bits ||

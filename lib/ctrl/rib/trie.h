@@ -1,6 +1,6 @@
 /*
- * A path-compressed radix tree of prefixes, for both families. A node without routes only joins
- * two children, or is a family's root. Control thread only.
+ * A path-compressed radix tree of prefixes, for both families and labels. A node without routes
+ * only joins two children, or is a family's root. Control thread only.
  */
 #pragma once
 
@@ -32,7 +32,7 @@ struct forest {
 
 struct trie {
 	struct forest *forest;
-	uint32_t roots[IP_FAMILIES];
+	uint32_t roots[ROUTE_FAMILIES];
 };
 
 /* Visits the nodes that have routes, in the order of ip_prefix_compare. It survives any change. */
@@ -41,10 +41,10 @@ struct trie_cursor {
 	bool visited; /* the node at `position` is behind it */
 	uint64_t version;
 	unsigned n_pending;
-	uint32_t pending[TRIE_MAX_DEPTH + 2];
+	uint32_t pending[TRIE_MAX_DEPTH + ROUTE_FAMILIES];
 };
 
-/* The arena must have room for TRIE_INSERT_BYTES. */
+/* The arena must have room for twice TRIE_INSERT_BYTES. */
 void trie_init(struct trie *trie, struct forest *forest);
 
 /* For one without routes. */

@@ -122,7 +122,7 @@ static bool plan_removal(struct rib_update *update, const struct ip_prefix *pref
 	return add_difference(update, &removal, error);
 }
 
-/* As in iproute2, a withdrawal need not repeat a route's interfaces or weights. */
+/* As in iproute2, a withdrawal need not repeat a route's interfaces, labels or weights. */
 static bool names_nexthop(const struct nexthop *named, const struct nexthop *actual)
 {
 	if (named->type != actual->type || named->n_paths != actual->n_paths)
@@ -130,6 +130,7 @@ static bool names_nexthop(const struct nexthop *named, const struct nexthop *act
 	for (unsigned i = 0; i < named->n_paths; i++) {
 		const struct path *a = &named->paths[i], *b = &actual->paths[i];
 		if ((a->gateway.family && !ip_addr_equal(&a->gateway, &b->gateway)) ||
+		    (a->labels.count && memcmp(&a->labels, &b->labels, sizeof(a->labels)) != 0) ||
 		    (a->interface[0] && strcmp(a->interface, b->interface) != 0))
 			return false;
 	}

@@ -51,10 +51,11 @@ static bool init(struct rib *rib, struct vrf *vrf, const char *name, enum fib_ki
 {
 	*vrf = (struct vrf){0};
 	if (!fib_init(&vrf->fib, kind, rib->nhops->rcu, trie_as_fib_source(&vrf->trie),
-		      rib->main != NULL, error))
+		      rib->main != NULL, error) ||
+	    (!rib->main && !fib_add_labels(&vrf->fib, error)))
 		return false;
 	uint32_t number =
-		rib_reserve(rib, 1) ? keyset_add(&rib->vrfs, name, strlen(name)) : KEYSET_NONE;
+		rib_reserve(rib, 2) ? keyset_add(&rib->vrfs, name, strlen(name)) : KEYSET_NONE;
 	if (number == KEYSET_NONE)
 		return error_no_memory(error);
 	*slot_of(rib, number) = vrf;

@@ -23,9 +23,9 @@ struct vrf {
 	LIST_ENTRY(vrf) dirty_link;
 	uint32_t n_holders;
 	size_t n_routes;
-	size_t n_own;			/* of those, the router's own and broadcast addresses */
-	struct fib_census census;	/* of the routes */
-	size_t n_selected[IP_FAMILIES]; /* prefixes in the FIB */
+	size_t n_own;			   /* of those, the router's own and broadcast addresses */
+	struct fib_census census;	   /* of the routes */
+	size_t n_selected[ROUTE_FAMILIES]; /* prefixes in the FIB */
 	uint32_t n_of_source[SOURCE_LIMIT];
 };
 
