@@ -31,7 +31,7 @@ static uint16_t read_u16(const uint8_t *bytes)
 	return bytes[0] << 8 | bytes[1];
 }
 
-static bool is_extension(enum ip_family family, uint8_t protocol)
+bool protocol_is_extension(enum ip_family family, uint8_t protocol)
 {
 	return protocol == IPPROTO_AH ||
 	       (family == IP_V6 && (protocol == IPPROTO_HOPOPTS || protocol == IPPROTO_ROUTING ||
@@ -49,35 +49,49 @@ static bool skip_extension(struct transport *transport)
 		size += (size_t)header[1] * (transport->protocol == IPPROTO_AH ? 4 : 8);
 	if (transport->size < size)
 		return false;
-	bool is_later = is_fragment && read_u16(header + 2) & RTE_IPV6_EHDR_FO_MASK;
-	transport->is_fragment |= is_fragment;
+	if (is_fragment) {
+		transport->has_nested_fragment = transport->is_fragment;
+		transport->is_fragment = true;
+		transport->fragment_offset = read_u16(header + 2) & RTE_IPV6_EHDR_FO_MASK;
+		transport->fragmented = header + size;
+	}
+	transport->is_authenticated |= transport->protocol == IPPROTO_AH;
 	transport->protocol = header[0];
-	transport->header = is_later ? NULL : header + size;
+	transport->header = transport->fragment_offset ? NULL : header + size;
 	transport->size -= size;
 	return true;
 }
 
-static struct transport first_layer(const struct rte_mbuf *packet)
+static struct transport behind_ipv6(const struct rte_ipv6_hdr *ip)
 {
-	if (packet_family(packet) == IP_V6)
-		return (struct transport){(const uint8_t *)(packet_ipv6(packet) + 1),
-					  rte_be_to_cpu_16(packet_ipv6(packet)->payload_len),
-					  .protocol = packet_ipv6(packet)->proto};
-	const struct rte_ipv4_hdr *ip = packet_ipv4(packet);
-	bool is_later = ip->fragment_offset & RTE_BE16(RTE_IPV4_HDR_OFFSET_MASK);
-	return (struct transport){
-		is_later ? NULL : ipv4_payload(ip), packet_size(packet) - rte_ipv4_hdr_len(ip),
-		.protocol = ip->next_proto_id, .is_fragment = ipv4_is_fragment(ip)};
+	return (struct transport){(const uint8_t *)(ip + 1), rte_be_to_cpu_16(ip->payload_len),
+				  .protocol = ip->proto};
+}
+
+static struct transport behind_ipv4(const struct rte_ipv4_hdr *ip)
+{
+	unsigned units = rte_be_to_cpu_16(ip->fragment_offset) & RTE_IPV4_HDR_OFFSET_MASK;
+
+	return (struct transport){units ? NULL : ipv4_payload(ip),
+				  rte_be_to_cpu_16(ip->total_length) - rte_ipv4_hdr_len(ip),
+				  .protocol = ip->next_proto_id,
+				  .is_fragment = ipv4_is_fragment(ip),
+				  .fragment_offset = units * RTE_IPV4_HDR_OFFSET_UNITS,
+				  .fragmented = ipv4_payload(ip)};
 }
 
 struct transport transport_of(const struct rte_mbuf *packet)
 {
-	if (!packet_is_ip(packet))
-		return (struct transport){.protocol = IPPROTO_NONE};
-	struct transport transport = first_layer(packet);
+	return packet_is_ip(packet) ? transport_behind(packet_family(packet), packet_ipv4(packet))
+				    : (struct transport){.protocol = IPPROTO_NONE};
+}
+
+struct transport transport_behind(enum ip_family family, const void *ip)
+{
+	struct transport transport = family == IP_V6 ? behind_ipv6(ip) : behind_ipv4(ip);
+
 	for (unsigned n_skipped = 0;
-	     transport.header && is_extension(packet_family(packet), transport.protocol);
-	     n_skipped++)
+	     transport.header && protocol_is_extension(family, transport.protocol); n_skipped++)
 		if (n_skipped == MOST_EXTENSIONS || !skip_extension(&transport))
 			return (struct transport){.protocol = IPPROTO_NONE};
 	if (transport.header &&

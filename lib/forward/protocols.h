@@ -30,10 +30,19 @@ struct transport {
 	size_t size;	       /* from there to the packet's end */
 	uint16_t source_port, destination_port; /* 0 without a whole TCP or UDP header */
 	uint8_t protocol;			/* IPPROTO_NONE if it cannot be told */
-	bool is_fragment;
+	bool is_fragment, is_authenticated;
+	bool has_nested_fragment;  /* a second fragment header */
+	uint16_t fragment_offset;  /* in bytes */
+	const uint8_t *fragmented; /* where a fragment's part of the datagram begins */
 };
 
 struct transport transport_of(const struct rte_mbuf *packet);
+
+/* The same from the IP header on. */
+struct transport transport_behind(enum ip_family family, const void *ip);
+
+/* Whether those two look behind it. */
+bool protocol_is_extension(enum ip_family family, uint8_t protocol);
 
 /* 0 without a whole TCP header. */
 static inline uint8_t transport_tcp_flags(const struct transport *transport)
