@@ -21,6 +21,9 @@ add_project_arguments(
 )
 
 dpdk = dependency('libdpdk', version: '>= 22.11', include_type: 'system')
+if dpdk.version().version_compare('< 23') # later ones need more of the intrinsics
+  dpdk = declare_dependency(include_directories: 'lib/base/intrinsics', dependencies: dpdk)
+endif
 threads = dependency('threads')
 jansson = dependency('jansson')
 
