@@ -93,6 +93,16 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 	[ARG_HOST] = {{"host"}, VALUE_LITERAL, "on|off", "show the interface to Linux", {"on", "off"}},
 	[ARG_HOST_ALLOW] = {{"host_allow"}, VALUE_WORD, "SERVICES|all|none",
 		"what else of Linux can be reached, as in tcp/22,udp/161", {"all", "none"}},
+	[ARG_FILTER_IN] = {{"filter_in"}, VALUE_WORD, "NAME",
+		"the filter for what comes in; \"\" removes it"},
+	[ARG_FILTER_OUT] = {{"filter_out"}, VALUE_WORD, "NAME",
+		"the filter for what is routed out; \"\" removes it"},
+	[ARG_USE_BLOCKLIST] = {{"blocklist"}, VALUE_WORD, "NAME",
+		"drop what comes in from or for this list's addresses; \"\" removes it"},
+	[ARG_URPF] = {{"urpf"}, VALUE_LITERAL, "off|loose|strict",
+		"a source needs any route, or one through this interface", {"off", "loose", "strict"}},
+	[ARG_URPF_DEFAULT] = {{"urpf_allow_default"}, VALUE_LITERAL, "on|off",
+		"for urpf, a default route counts too", {"on", "off"}},
 	[ARG_OWN_ADDRESS] = {{"local"}, VALUE_ADDRESS_WITH_LENGTH, "PREFIX",
 		"the router's address and its network's length, as in 192.0.2.1/24", .bare = true},
 
@@ -150,7 +160,8 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 	ARG_ROUTE_ONLINK, ARG_ROUTE_NEXTHOP, ARG_ROUTE_WEIGHT, ARG_ROUTE_BACKUP, \
 	ARG_ROUTE_THROUGH_DEFAULT, ARG_ROUTE_VRF
 #define PORT_SETTINGS ARG_UP, ARG_DOWN, ARG_MTU, ARG_MAC, ARG_SPEED, ARG_PAUSE, ARG_DISTRIBUTE, \
-	ARG_USE_IPV6, ARG_RA, ARG_MASTER, ARG_DESCRIPTION, ARG_HOST, ARG_HOST_ALLOW
+	ARG_USE_IPV6, ARG_RA, ARG_MASTER, ARG_DESCRIPTION, ARG_HOST, ARG_HOST_ALLOW, \
+	ARG_FILTER_IN, ARG_FILTER_OUT, ARG_USE_BLOCKLIST, ARG_URPF, ARG_URPF_DEFAULT
 #define LAYER_SETTINGS ARG_LACP, ARG_LACP_RATE, ARG_MIN_LINKS, ARG_VLAN, ARG_VLAN_PROTOCOL
 #define CONFIG_CHANGE ARG_CONFIRM, ARG_DRY_RUN
 

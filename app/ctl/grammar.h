@@ -63,6 +63,11 @@ enum parameter_id {
 	ARG_RA,
 	ARG_HOST,
 	ARG_HOST_ALLOW,
+	ARG_FILTER_IN,
+	ARG_FILTER_OUT,
+	ARG_USE_BLOCKLIST,
+	ARG_URPF,
+	ARG_URPF_DEFAULT,
 	ARG_OWN_ADDRESS,
 	ARG_FROM,
 	ARG_TO,
@@ -135,7 +140,7 @@ struct command {
 	const char *names[MAX_NAMES];
 	bool (*run)(const struct call *call, struct error *error);
 	const char *summary;
-	enum parameter_id required[4], optional[28];
+	enum parameter_id required[4], optional[40];
 };
 
 struct object {

@@ -114,6 +114,11 @@ def network_of(address: bytes, length: int) -> bytes:
     return (int.from_bytes(address) >> 8 * len(address) - length << 128 - length).to_bytes(16)
 
 
+def leading_bits(addresses: Rows) -> NDArray[np.uint64]:
+    first_eight = np.ascontiguousarray(join(addresses, bytes(4))[:, :8])
+    return first_eight.view(">u8").ravel().astype(np.uint64)
+
+
 class Table:
     """From lines of `prefix label`. Routes with one label have one next hop."""
 
@@ -151,6 +156,17 @@ class Table:
             if (hop := hops.get(network_of(address, length))) is not None:
                 return hop
         return None
+
+    def lookup_all(self, addresses: Rows) -> NDArray[np.uint8]:
+        """By the routes of up to 64 bits, of which one must match each."""
+        wanted, hops = leading_bits(addresses), np.zeros(len(addresses), np.uint8)
+        for length in np.unique(self.routes["length"][self.routes["length"] <= 64]):
+            routes = self.routes[self.routes["length"] == length]
+            starts, shift = leading_bits(routes["address"]), np.uint64(64 - length)
+            nearest = np.searchsorted(starts, wanted, "right") - 1
+            matches = starts[nearest] >> shift == wanted >> shift
+            hops[matches] = routes["hop"][nearest[matches]]
+        return hops
 
     def destinations(self, pattern: str, count: int, rng: np.random.Generator) -> Rows:
         """For IPv6, host 1 of a random /56, to keep patches short. Longer prefixes get none."""

@@ -86,6 +86,30 @@ static void print_taps(const json_t *answer)
 	table_print(&table);
 }
 
+static void print_screens(const json_t *answer)
+{
+	struct table table = table_with_headings("SCREENED,FILTER IN,FILTER OUT,BLOCKLIST,URPF");
+	const json_t *interface;
+	size_t i;
+
+	json_array_foreach(json_object_get(answer, "interfaces"), i, interface) {
+		const json_t *filter = json_object_get(interface, "filter");
+		const char *urpf = json_string_value(json_object_get(interface, "urpf")) ?: "off";
+		if (!json_object_size(filter) && !json_object_get(interface, "blocklist") &&
+		    strcmp(urpf, "off") == 0)
+			continue;
+		table_cell(&table, "%s", text_of(interface, "name"));
+		table_cell(&table, "%s", text_of(filter, "in"));
+		table_cell(&table, "%s", text_of(filter, "out"));
+		table_cell(&table, "%s", text_of(interface, "blocklist"));
+		table_cell(&table, "%s%s", urpf,
+			   flag_of(interface, "urpf_allow_default") ? ", with default" : "");
+	}
+	if (table.row)
+		output_blank_line();
+	table_print(&table);
+}
+
 static bool has_descriptions(const json_t *answer)
 {
 	const json_t *interface;
@@ -123,6 +147,7 @@ static void print_interfaces(const json_t *answer)
 	table_print(&table);
 	print_members(answer);
 	print_taps(answer);
+	print_screens(answer);
 }
 
 bool interface_show(const struct call *call, struct error *error)
@@ -174,13 +199,30 @@ static bool add_host_settings(json_t *settings, const char *const *values, struc
 }
 
 /* An empty one is null, which removes it in a patch. */
-static bool add_description(json_t *settings, const char *text, bool is_patch, struct error *error)
+static bool add_text(json_t *settings, const char *key, const char *text, bool is_patch,
+		     struct error *error)
 {
 	if (!text || (!*text && !is_patch))
 		return true;
-	return json_object_set_new(settings, "description",
-				   *text ? json_string(text) : json_null()) == 0 ||
-	       error_invalid(error, "the description is not UTF-8 text");
+	return json_object_set_new(settings, key, *text ? json_string(text) : json_null()) == 0 ||
+	       error_invalid(error, "the value for \"%s\" is not UTF-8 text", key);
+}
+
+static bool add_screens(json_t *settings, const char *const *values, bool is_patch,
+			struct error *error)
+{
+	json_auto_t *filter = json_object();
+
+	need_memory(filter);
+	if (!add_text(filter, "in", values[ARG_FILTER_IN], is_patch, error) ||
+	    !add_text(filter, "out", values[ARG_FILTER_OUT], is_patch, error))
+		return false;
+	need_memory(json_object_update_new(
+			    settings, json_pack("{s:O*, s:s*, s:o*}", "filter",
+						json_object_size(filter) ? filter : NULL, "urpf",
+						values[ARG_URPF], "urpf_allow_default",
+						switch_as_json(values[ARG_URPF_DEFAULT]))) == 0);
+	return add_text(settings, "blocklist", values[ARG_USE_BLOCKLIST], is_patch, error);
 }
 
 /* The settings that the command gives, and no others. */
@@ -188,6 +230,7 @@ static bool send_settings(const struct call *call, struct request request, json_
 			  struct error *error)
 {
 	const char *const *values = call->values;
+	bool is_patch = !values[ARG_NEW_INTERFACE];
 	json_t *enabled = values[ARG_UP] || values[ARG_DOWN] ? json_boolean(values[ARG_UP]) : NULL;
 	json_t *settings = json_pack(
 		"{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:s*, s:o*, s:s*, s:s*, s:s*}", "mtu",
@@ -202,8 +245,8 @@ static bool send_settings(const struct call *call, struct request request, json_
 		json_decref(settings);
 		return error_invalid(error, "the device is not UTF-8 text");
 	}
-	if (!add_description(settings, values[ARG_DESCRIPTION], !values[ARG_NEW_INTERFACE],
-			     error)) {
+	if (!add_text(settings, "description", values[ARG_DESCRIPTION], is_patch, error) ||
+	    !add_screens(settings, values, is_patch, error)) {
 		json_decref(settings);
 		return false;
 	}

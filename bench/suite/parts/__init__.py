@@ -1,6 +1,6 @@
 """The parts, in the order of the report."""
 
-from . import churn, control, forwarding, latency, lookups, sizes, sweep, tables, watching
+from . import churn, control, forwarding, latency, lookups, overload, sizes, sweep, tables, watching
 
 PARTS = {
     "traffic": forwarding.TRAFFIC,
@@ -11,6 +11,7 @@ PARTS = {
     "workers": forwarding.WORKERS,
     "churn": churn.PART,
     "latency": latency.PART,
+    "overload": overload.PART,
     "lookups": lookups.PART,
     "tables": tables.PART,
     "control": control.PART,

@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 
 from ..scenario import Inputs, Recipe, Scenario
-from . import layers, routing, watching
+from . import layers, reverse_path, routing, watching
 
-RECIPES: dict[str, Recipe] = routing.RECIPES | layers.RECIPES | watching.RECIPES
+MODULES = routing, layers, watching, reverse_path
+RECIPES: dict[str, Recipe] = {
+    name: recipe for module in MODULES for name, recipe in module.RECIPES.items()
+}
 
 
 def choose_scenarios(names: Iterable[str], inputs: Inputs) -> dict[str, Scenario]:

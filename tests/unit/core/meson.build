@@ -73,6 +73,7 @@ core_tests = {
     'real_tables',
     'reassembly',
     'replacement',
+    'reverse_path',
     'routes',
     'rss',
     'snoops',
