@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+const char *const route_family_names[ROUTE_FAMILIES] = {
+	[IP_V4] = "ipv4", [IP_V6] = "ipv6", [IP_LABEL] = "mpls"};
+
 static bool refuse_label(const char *word, struct error *error)
 {
 	return error_invalid(error, "\"%.60s\" is not a label, which is a number up to %d", word,
@@ -69,4 +72,10 @@ bool label_prefix_parse(const char *word, struct ip_prefix *prefix, struct error
 		return refuse_label(word, error);
 	*prefix = label_prefix(label);
 	return true;
+}
+
+bool route_prefix_parse(const char *word, struct ip_prefix *prefix, struct error *error)
+{
+	return label_is_meant(word) ? label_prefix_parse(word, prefix, error)
+				    : ip_network_parse(word, prefix, error);
 }

@@ -13,6 +13,8 @@ enum {
 	LABEL_STACK_LIMIT = 5,	       /* that one path pushes */
 };
 
+extern const char *const route_family_names[ROUTE_FAMILIES];
+
 /* The outermost first. Without padding and with zeros where unused, it compares as bytes. */
 struct label_stack {
 	uint8_t count;
@@ -28,6 +30,9 @@ struct addr_text label_stack_text(const struct label_stack *stack);
 
 /* Reads an incoming label, which may be a reserved one. */
 bool label_prefix_parse(const char *word, struct ip_prefix *prefix, struct error *error);
+
+/* A network, or for a bare number a label. */
+bool route_prefix_parse(const char *word, struct ip_prefix *prefix, struct error *error);
 
 /* Whether a word is meant as a label rather than as an address. */
 static inline bool label_is_meant(const char *word)
@@ -53,4 +58,13 @@ static inline struct ip_prefix label_prefix(uint32_t label)
 static inline uint32_t label_of_bits(ip_bits bits)
 {
 	return bits >> (128 - LABEL_BITS);
+}
+
+/* Whether it is one whole label, and not a reserved one. */
+static inline bool label_prefix_is_routable(const struct ip_prefix *prefix)
+{
+	uint32_t label = label_of_bits(ip_addr_bits(&prefix->addr));
+	struct ip_prefix whole = label_prefix(label);
+
+	return label >= LABEL_FIRST && ip_prefix_compare(prefix, &whole) == 0;
 }

@@ -45,6 +45,8 @@ static bool leads_back(struct search *search, hop_id hop, unsigned n_crossings)
 	case ACTION_UNRESOLVED:
 		return search->check.mode == REVERSE_PATH_LOOSE ||
 		       adjacency->interface == search->interface;
+	case ACTION_LABEL:
+		return leads_back(search, adjacency->via, n_crossings);
 	case ACTION_MULTIPATH:
 		return group_leads_back(search, group_of(adjacency), n_crossings);
 	case ACTION_LOOKUP:

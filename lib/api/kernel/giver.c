@@ -72,7 +72,11 @@ static void add_legs(struct linux_route *route, const struct router *router, hop
 
 	if (!nhop_is_usable(nhops, hop))
 		return;
-	hop = nhop_origin(nhops, hop);
+	while (!nhop_has_labels(nhops, hop) && nhops->entries[hop].leader)
+		hop = nhops->entries[hop].leader;
+	/* Linux may have no MPLS, and without its labels a path leads somewhere else. */
+	if (nhop_has_labels(nhops, hop))
+		return;
 	const struct nexthop *nexthop = nhop_describe(nhops, hop);
 	if (nexthop->n_paths == 1) {
 		add_leg(route, router, router->bindings[hop].interface, nexthop->paths, weight);

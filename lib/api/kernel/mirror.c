@@ -68,7 +68,7 @@ static void drop_table(struct mirror *mirror, uint32_t number)
 {
 	struct mirror_table *table = keyset_value(&mirror->tables, number);
 
-	for (int family = IP_V4; family < IP_FAMILIES; family++) {
+	for (int family = IP_V4; family < ROUTE_FAMILIES; family++) {
 		prefix_map_foreach(entry, &table->maps[family])
 			release(mirror, entry->value);
 		prefix_map_clear(&table->maps[family]);
@@ -103,8 +103,8 @@ bool mirror_adopt(struct mirror *mirror, const struct plan *plan)
 			return false;
 		struct mirror_table *table = keyset_value(&mirror->tables, number);
 		table->id = wanted->id;
-		table->maps[IP_V4].family = IP_V4;
-		table->maps[IP_V6].family = IP_V6;
+		for (int family = IP_V4; family < ROUTE_FAMILIES; family++)
+			table->maps[family].family = family;
 		memcpy(table->vrf, name, strlen(name));
 	}
 	return true;

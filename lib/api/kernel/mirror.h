@@ -19,7 +19,7 @@ enum {
 struct mirror_table {
 	uint32_t id;
 	char vrf[INTERFACE_NAME_SIZE];
-	struct prefix_map maps[IP_FAMILIES];
+	struct prefix_map maps[ROUTE_FAMILIES];
 };
 
 struct mirror {
@@ -37,7 +37,7 @@ struct mirror {
 		for (struct mirror_table *table = keyset_value(&(mirror)->tables, table##_number); \
 		     table; table = NULL)                                                          \
 			for (struct prefix_map *map = &table->maps[IP_V4];                         \
-			     map <= &table->maps[IP_V6]; map++)
+			     map < &table->maps[ROUTE_FAMILIES]; map++)
 
 void mirror_init(struct mirror *mirror, const struct devices *devices,
 		 const struct objects *objects, struct feed *feed);

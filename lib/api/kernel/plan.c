@@ -40,6 +40,7 @@ bool plan_list_prefixes(config_prefixes *prefixes, const struct route_batch *rou
 	n_of_origin[0] = 0; /* those that the config spells out */
 	array_foreach(route, &routes->changes) {
 		if (n_of_origin[route->origin] > PLAN_LONGEST_GIVEN_FILE ||
+		    route->prefix.addr.family == IP_LABEL ||
 		    (last && last->vrf == route->vrf &&
 		     ip_prefix_compare(&last->prefix, &route->prefix) == 0))
 			continue;

@@ -9,7 +9,7 @@ enum { FEWEST_SLOTS = 16 };
 
 static size_t address_size(const struct prefix_map *map)
 {
-	return ip_family_bits(map->family) / 8;
+	return map->family == IP_V6 ? 16 : 4;
 }
 
 static size_t slot_size(const struct prefix_map *map)
@@ -32,7 +32,7 @@ static size_t home_of(const struct prefix_map *map, const uint8_t *address, unsi
 {
 	uint64_t halves[2] = {0};
 
-	if (map->family == IP_V4)
+	if (map->family != IP_V6)
 		memcpy(halves, address, 4);
 	else
 		memcpy(halves, address, sizeof(halves));
@@ -49,7 +49,7 @@ static struct prefix_entry *probe(const struct prefix_map *map, const uint8_t *a
 		struct prefix_entry *entry = slot_at(map, index);
 		if (!entry->is_used ||
 		    (entry->len == len && memcmp(entry->address, address, 4) == 0 &&
-		     (map->family == IP_V4 || memcmp(entry->address, address, 16) == 0)))
+		     (map->family != IP_V6 || memcmp(entry->address, address, 16) == 0)))
 			return entry;
 	}
 }

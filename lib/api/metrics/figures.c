@@ -194,7 +194,7 @@ static const struct figure pool_figures[] = {
 #define ROW fib_row
 static const struct figure fib_figures[] = {
 	LABEL("vrf", "vrf", TYPE_NAME, vrf, "The VRF."),
-	LABEL("family", "family", TYPE_TEXT, family, "ipv4 or ipv6."),
+	LABEL("family", "family", TYPE_TEXT, family, "ipv4, ipv6 or mpls."),
 	GAUGE("prefixes", "hopd_fib_prefixes", prefixes, "Prefixes in the workers' table."),
 	GAUGE("bytes", "hopd_fib_bytes", bytes, "Memory that the workers' table uses."),
 	END};

@@ -216,8 +216,10 @@ static bool gather_fib(struct gathering *gathering, struct router *router, struc
 {
 	for (uint32_t number; walk(&gathering->cursor, &router->rib.vrfs, slice, &number);) {
 		const struct vrf *vrf = vrf_at(&router->rib, number);
-		for (enum ip_family family = IP_V4; vrf && family <= IP_V6; family++) {
-			struct fib_row row = {.family = family == IP_V4 ? "ipv4" : "ipv6",
+		for (enum ip_family family = IP_V4; vrf && family < ROUTE_FAMILIES; family++) {
+			if (family == IP_LABEL && !fib_memory(&vrf->fib, family).used)
+				continue; /* it has never had any */
+			struct fib_row row = {.family = route_family_names[family],
 					      .prefixes = vrf->n_selected[family],
 					      .bytes = fib_memory(&vrf->fib, family).used};
 			memcpy(row.vrf, vrf->name, sizeof(row.vrf));
@@ -252,7 +254,7 @@ static bool gather_memory(struct gathering *gathering, struct router *router, st
 
 	for (uint32_t number; walk(&gathering->cursor, &router->rib.vrfs, slice, &number);) {
 		const struct vrf *vrf = vrf_at(&router->rib, number);
-		for (enum ip_family family = IP_V4; vrf && family <= IP_V6; family++)
+		for (enum ip_family family = IP_V4; vrf && family < ROUTE_FAMILIES; family++)
 			gathering->fib_memory += fib_memory(&vrf->fib, family).held;
 	}
 	for (uint32_t id; walk(&gathering->second_cursor, &nhops->nexthops, slice, &id);)

@@ -48,9 +48,10 @@ static bool describe_fib(struct router *router, void *argument, struct slice *sl
 	if (!first)
 		return true;
 	size_t n_routes = call->vrf ? first->n_routes - first->n_own : rib->n_routes - rib->n_own;
-	call->answer = json_pack("{so so s{sI sI sI} sI}", "ipv4",
+	call->answer = json_pack("{so so so s{sI sI sI} sI}", "ipv4",
 				 describe_table(call, rib, IP_V4, fib_kind_names[first->fib.kind]),
-				 "ipv6", describe_table(call, rib, IP_V6, "trie"), "rib", "routes",
+				 "ipv6", describe_table(call, rib, IP_V6, "trie"), "mpls",
+				 describe_table(call, rib, IP_LABEL, "direct"), "rib", "routes",
 				 NUMBER(n_routes), "bytes_used", NUMBER(rib->forest.arena.used),
 				 "bytes_held", NUMBER(arena_held(&rib->forest.arena)), "nexthops",
 				 NUMBER(rib->nhops->nexthops.count));

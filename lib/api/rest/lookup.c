@@ -1,4 +1,4 @@
-/* /v1/lookup: what the workers would do with an address, and why. */
+/* /v1/lookup: what the workers would do with an address or a label, and why. */
 #include "api/rest/documents.h"
 #include "api/rest/endpoints.h"
 #include "api/rest/listed_route.h"
@@ -35,9 +35,11 @@ static json_t *describe_route(const struct rib *rib, const struct vrf *vrf,
 static json_t *describe_paths(struct lookup *lookup, hop_id hop);
 
 /* The route that a recursive next hop's gateway is reached through, and its paths. */
-static json_t *describe_recursion(struct lookup *lookup, hop_id hop)
+static json_t *describe_recursion(struct lookup *lookup, hop_id member)
 {
 	const struct rib *rib = &lookup->router->rib;
+	hop_id hop =
+		nhop_has_labels(rib->nhops, member) ? rib->nhops->entries[member].leader : member;
 	const struct vrf *vrf = resolver_gateway_vrf(lookup->router, hop);
 	const struct trie_node *matches[TRIE_MAX_DEPTH];
 	hop_id leader = rib->nhops->entries[hop].leader;
@@ -78,14 +80,15 @@ static json_t *describe_path(struct lookup *lookup, hop_id hop, unsigned number)
 	const char *state = neighbor ? neighbor_state_names[neighbor->state] : "unknown";
 	const char *named = path->interface[0] ? path->interface : NULL;
 	return json_pack(
-		"{ss? ss? si sf ss ss? so so* so*}", "via",
+		"{ss? ss? si sf ss ss? so so* so* so*}", "via",
 		path->gateway.family ? ip_addr_text(&path->gateway).s : NULL, "dev",
 		interface ? interface->name : named, "weight", path->weight, "share",
 		nhop_share(nhops, hop, number), "state",
 		interface ? state : indirect_state(nhops, member), "mac",
 		neighbor && neighbor_has_mac(neighbor) ? mac_addr_text(&neighbor->mac).s : NULL,
-		"mtu", interface ? json_integer(interface->mtu) : json_null(), "backup",
-		path->backup ? json_true() : NULL, "through", describe_recursion(lookup, member));
+		"mtu", interface ? json_integer(interface->mtu) : json_null(), "labels",
+		route_json_labels(&path->labels), "backup", path->backup ? json_true() : NULL,
+		"through", describe_recursion(lookup, member));
 }
 
 static json_t *describe_paths(struct lookup *lookup, hop_id hop)
@@ -102,6 +105,8 @@ static json_t *describe_paths(struct lookup *lookup, hop_id hop)
 static bool is_looked_up(const struct rib *rib, const struct vrf *vrf,
 			 const struct ip_addr *address)
 {
+	if (address->family == IP_LABEL)
+		return true;
 	if (ip_addr_is_ipv4_link_local(address))
 		return nhop_adjacency(rib->nhops, fib_lookup(&vrf->fib, address))->action ==
 		       ACTION_LOCAL;
@@ -117,6 +122,16 @@ static const char *action_of(const struct rib *rib, const struct vrf *vrf,
 		return "no_route";
 	enum nexthop_type type = nhop_describe(rib->nhops, hop)->type;
 	return type == NEXTHOP_UNICAST ? "forward" : nexthop_type_names[type];
+}
+
+/* What follows a pop depends on the packet within. */
+static const char *action_for_label(uint32_t label, const struct adjacency *adjacency,
+				    const char *of_route)
+{
+	if (label == LABEL_IPV4_NULL || label == LABEL_IPV6_NULL ||
+	    adjacency->action == ACTION_LOOKUP)
+		return "pop";
+	return label < LABEL_FIRST ? "reserved_label" : of_route;
 }
 
 /* The action and paths are from the workers' own table; the RIB tells how they came about. */
@@ -140,12 +155,18 @@ static json_t *explain(struct lookup *lookup, const struct vrf *vrf, unsigned n_
 			else if (json_array_size(beaten) < MOST_BEATEN)
 				json_collect(&beaten, describe_route(rib, vrf, matches[i], route));
 		}
-	if (adjacency->action == ACTION_LOOKUP) {
+	bool is_label = address->family == IP_LABEL;
+	uint32_t label = label_of_bits(ip_addr_bits(address));
+	if (is_label) {
+		action = action_for_label(label, adjacency, action);
+	} else if (adjacency->action == ACTION_LOOKUP) {
 		if (n_crossings < MOST_VRF_CROSSINGS)
 			then = explain(lookup, vrf_at(rib, adjacency->vrf), n_crossings + 1);
 		action = then ? json_text(then, "action") : "vrf_loop";
 	}
-	return json_pack("{ss ss* ss so? so so so*}", "address", ip_addr_text(address).s, "vrf",
+	return json_pack("{ss* so* ss* ss so? so so so*}", "address",
+			 is_label ? NULL : ip_addr_text(address).s, "label",
+			 is_label ? json_integer(label) : NULL, "vrf",
 			 vrf == rib->main && !n_crossings ? NULL : vrf->name, "action", action,
 			 "route", winner, "beat", beaten, "paths", describe_paths(lookup, hop),
 			 "then", then);
@@ -162,13 +183,26 @@ static bool look_up(struct router *router, void *argument, struct slice *slice _
 	return true;
 }
 
+static bool read_address(struct request *request, struct lookup *lookup)
+{
+	const char *word = request_query(request, "address");
+	struct ip_prefix label;
+
+	if (!label_is_meant(word))
+		return request_address(request, "address", &lookup->address);
+	if (!request_prefix(request, "address", &label))
+		return false;
+	lookup->address = label.addr;
+	lookup->vrf = VRF_MAIN_NAME; /* the interfaces of all VRFs share its labels */
+	return true;
+}
+
 json_t *get_lookup(struct request *request)
 {
 	struct lookup lookup = {.vrf = request_query(request, "vrf") ?: VRF_MAIN_NAME,
 				.error = &request->error};
 
-	if (request_required(request, "address") &&
-	    request_address(request, "address", &lookup.address))
+	if (request_required(request, "address") && read_address(request, &lookup))
 		control_call(request->control, look_up, &lookup);
 	return lookup.answer;
 }

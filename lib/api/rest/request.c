@@ -83,7 +83,7 @@ bool request_prefix(struct request *request, const char *name, struct ip_prefix 
 
 	if (value && strcasecmp(value, "default") == 0)
 		value = "0.0.0.0/0";
-	return !value || ip_network_parse(value, prefix, &request->error) || blame(request, name);
+	return !value || route_prefix_parse(value, prefix, &request->error) || blame(request, name);
 }
 
 struct query_check {

@@ -135,6 +135,7 @@ static const char *json_members(struct listing *listing, const struct copied_rou
 			route_json_format(VRF_MAIN_NAME, &copy->route.prefix,
 					  keyset_key(&listing->nexthops, copy->nexthop), 0, 0);
 		json_object_del(route, "prefix");
+		json_object_del(route, "label");
 		*members = route ? json_dumps(route, JSON_COMPACT | JSON_EMBED) : NULL;
 		json_decref(route);
 	}
@@ -145,8 +146,11 @@ static const char *json_members(struct listing *listing, const struct copied_rou
 static char *write_json(char *out, const struct listed_route *route, const char *members,
 			const char *source, const char *vrf)
 {
-	out = stpcpy(stpcpy(out, "{\"prefix\":\""), ip_prefix_text(&route->prefix).s);
-	out = stpcpy(stpcpy(out, "\","), members);
+	bool is_label = route->prefix.addr.family == IP_LABEL;
+
+	out = stpcpy(out, is_label ? "{\"label\":" : "{\"prefix\":\"");
+	out = stpcpy(out, ip_prefix_text(&route->prefix).s);
+	out = stpcpy(stpcpy(out, is_label ? "," : "\","), members);
 	if (strcmp(vrf, VRF_MAIN_NAME) != 0)
 		out += sprintf(out, ",\"vrf\":\"%s\"", vrf);
 	if (route->metric)
@@ -255,21 +259,25 @@ static void free_listing(void *context)
 static bool read_scope(struct listing *listing, struct request *request)
 {
 	const char *prefix = request_query(request, "prefix");
-	bool is_ipv6 = false;
+	const char *name = request_query(request, "family");
+	enum ip_family family = IP_V4;
 
 	if (!request_either(request, "match", "within", "exact", &listing->is_exact) ||
-	    !request_either(request, "family", "ipv4", "ipv6", &is_ipv6) ||
 	    !request_prefix(request, "prefix", &listing->within))
 		return false;
 	listing->is_exact &= prefix != NULL;
-	if (!request_query(request, "family"))
+	if (!name)
 		return true;
-	enum ip_family family = is_ipv6 ? IP_V6 : IP_V4;
+	while (strcmp(name, route_family_names[family]) != 0)
+		if (++family == ROUTE_FAMILIES)
+			return error_invalid(&request->error, "family must be ipv4, ipv6 or mpls");
 	if (!prefix || strcasecmp(prefix, "default") == 0)
 		listing->within.addr.family = family;
 	return listing->within.addr.family == family ||
-	       error_invalid(&request->error, "%s is not an IPv%c prefix",
-			     ip_prefix_text(&listing->within).s, is_ipv6 ? '6' : '4');
+	       error_invalid(&request->error, "%s is not %s", ip_prefix_text(&listing->within).s,
+			     family == IP_LABEL ? "a label"
+			     : family == IP_V6	? "an IPv6 prefix"
+						: "an IPv4 prefix");
 }
 
 struct start {
@@ -305,7 +313,7 @@ static bool read_start(struct listing *listing, struct request *request)
 
 	snprintf(prefix, sizeof(prefix), "%.*s", (int)(mark - from), from);
 	if (strcasecmp(prefix, "default") != 0 &&
-	    !ip_network_parse(prefix, &start.from, &request->error)) {
+	    !route_prefix_parse(prefix, &start.from, &request->error)) {
 		error_prepend(&request->error, "from: ");
 		return false;
 	}

@@ -1,4 +1,4 @@
-/* The head of a route line: [ip [-4|-6]] [route] [add|replace|del] [to] [TYPE] PREFIX [GATEWAY] */
+/* The head of a route line: [ip [FAMILY]] [route] [add|replace|del] [to] [TYPE] PREFIX [GATEWAY] */
 #include "api/routes/line_parser.h"
 
 #include <strings.h>
@@ -21,17 +21,31 @@ static bool abbreviates(const char *word, const char *keyword)
 	return word && strncasecmp(word, keyword, strlen(word)) == 0;
 }
 
+/* Leaves `*word` at the first word after "-4", "-f mpls" or the like, if there is that. */
+static void skip_family(struct route_draft *draft, const char **word, struct words *words)
+{
+	static const char *const names[ROUTE_FAMILIES][3] = {
+		[IP_V4] = {"-4", "inet"}, [IP_V6] = {"-6", "inet6"}, [IP_LABEL] = {"-m", "mpls"}};
+
+	if (abbreviates(*word, "-family"))
+		*word = words_next(words);
+	for (int family = IP_V4; *word && family < ROUTE_FAMILIES; family++)
+		if (word_is_among(*word, names[family])) {
+			draft->family = family;
+			*word = words_next(words);
+			return;
+		}
+}
+
 /* Leaves `*word` at the first word after the command, if there is one. */
 static bool skip_command(struct line_parser *parser, const char **word, struct words *words,
 			 struct error *error)
 {
 	bool has_ip = word_is(*word, "ip");
 
-	if (has_ip)
+	if (has_ip) {
 		*word = words_next(words);
-	if (has_ip && *word && (word_is(*word, "-4") || word_is(*word, "-6"))) {
-		parser->draft.family = word_is(*word, "-4") ? IP_V4 : IP_V6;
-		*word = words_next(words);
+		skip_family(&parser->draft, word, words);
 	}
 	if (!abbreviates(*word, "route"))
 		return !has_ip || error_invalid(error, "of ip's commands, only \"ip route add\" "
@@ -88,13 +102,15 @@ static bool read_destination(struct line_parser *parser, const char *word, struc
 		if (!looks_like_address(word) && !word_is(word, "default"))
 			return refuse_first_word(word, error);
 	}
+	if (label_is_meant(word))
+		return label_prefix_parse(word, &parser->draft.prefix, error);
 	return route_draft_set_prefix(&parser->draft, word, error);
 }
 
 bool line_parser_start(struct line_parser *parser, const char *first, struct words *words,
 		       struct error *error)
 {
-	parser->skipped = parser->multipath = parser->has_weight = false;
+	parser->skipped = parser->multipath = parser->has_weight = parser->has_labels = false;
 	parser->has_pref = parser->is_advertised = parser->has_mtu = false;
 	parser->unsupported = NULL;
 	route_draft_start(&parser->draft);
@@ -102,6 +118,12 @@ bool line_parser_start(struct line_parser *parser, const char *first, struct wor
 		return false;
 	const char *word = words_next(words);
 	if (word && !word_is(word, "via") && looks_like_address(word)) {
+		/* In a list, a bare number is more likely a row's than a label. */
+		if (parser->draft.prefix.addr.family == IP_LABEL)
+			return error_invalid(error,
+					     "\"%s\" is not an IP address; a label's route reads "
+					     "like \"100 as to 200 via 192.0.2.7\"",
+					     ip_prefix_text(&parser->draft.prefix).s);
 		struct path *path = route_draft_add_path(&parser->draft, error);
 		if (!path || !ip_addr_parse(word, &path->gateway, error))
 			return false;

@@ -30,6 +30,12 @@ static bool read_number(const struct option *option, const char *word, uint32_t 
 	return true;
 }
 
+static void skip_rest_of_line(struct words *words)
+{
+	while (!words->continued && words_next(words))
+		continue;
+}
+
 static struct path *last_path(struct line_parser *parser, struct error *error)
 {
 	struct nexthop *nexthop = &parser->draft.room.nexthop;
@@ -121,6 +127,55 @@ static bool read_weight(const struct option *option, struct error *error)
 	return true;
 }
 
+static bool read_labels(const struct option *option, const char *word, struct error *error)
+{
+	struct path *path = last_path(option->parser, error);
+
+	if (option->parser->has_labels)
+		return refuse_repeat(option, error);
+	if (!word)
+		return error_invalid(error, "\"%s %s\" needs labels after it", option->name,
+				     option->value);
+	option->parser->has_labels = true;
+	return path && label_stack_parse(word, &path->labels, error);
+}
+
+static bool is_for_label(const struct option *option)
+{
+	return option->parser->draft.prefix.addr.family == IP_LABEL;
+}
+
+static bool read_encap(const struct option *option, struct error *error)
+{
+	if (!word_is(option->value, "mpls")) {
+		option->parser->unsupported = "hopd has no \"encap\" but \"encap mpls\"";
+		skip_rest_of_line(option->words);
+		return true;
+	}
+	if (is_for_label(option))
+		return error_invalid(error, "a label's route has \"as to\" for \"encap mpls\"");
+	return read_labels(option, words_next(option->words), error);
+}
+
+static bool read_as(const struct option *option, struct error *error)
+{
+	if (!is_for_label(option))
+		return error_invalid(error, "a prefix's route has \"encap mpls\" for \"as to\"");
+	return read_labels(option,
+			   word_is(option->value, "to") ? words_next(option->words) : option->value,
+			   error);
+}
+
+#define TTL_IS_COPIED "hopd always carries the TTL into labels and out of them; leave out "
+
+static bool read_propagation(const struct option *option, struct error *error)
+{
+	(void)error;
+	if (!word_is(option->value, "enabled"))
+		option->parser->unsupported = TTL_IS_COPIED "\"ttl-propagate\"";
+	return true;
+}
+
 static bool read_nexthop(const struct option *option, struct error *error)
 {
 	struct line_parser *parser = option->parser;
@@ -128,7 +183,7 @@ static bool read_nexthop(const struct option *option, struct error *error)
 	if (!parser->multipath && parser->draft.room.nexthop.n_paths)
 		return error_invalid(error, "put \"nexthop\" before the route's first path too");
 	parser->multipath = true;
-	parser->has_weight = false;
+	parser->has_weight = parser->has_labels = false;
 	return route_draft_add_path(&parser->draft, error) != NULL;
 }
 
@@ -246,6 +301,10 @@ static const struct keyword {
 	{"protocol", VALUE, .read = read_proto},
 	{"preference", VALUE, .read = read_metric},
 	{"priority", VALUE, .read = read_metric},
+	{"encap", VALUE, .read = read_encap},
+	{"as", VALUE, .read = read_as},
+	{"ttl-propagate", VALUE, .read = read_propagation},
+	{"ttl-propogate", VALUE, .read = read_propagation}, /* as iproute2 prints it */
 
 	{"scope", .argument = VALUE},
 	{"nhid", .argument = VALUE},
@@ -283,7 +342,7 @@ static const struct keyword {
 	{"tos", VALUE, .unsupported = "hopd does not route by \"tos\""},
 	{"dsfield", VALUE, .unsupported = "hopd does not route by \"dsfield\""},
 	{"from", VALUE, .unsupported = "hopd does not route by source address (\"from\")"},
-	{"encap", REST_OF_LINE, .unsupported = "hopd does not support \"encap\" yet"},
+	{"ttl", VALUE, .unsupported = TTL_IS_COPIED "\"ttl\""},
 };
 
 static bool refuse_word(const char *word, struct error *error)
@@ -321,8 +380,8 @@ static bool read_option(struct line_parser *parser, const char *word, struct wor
 		option.value = words_next(words);
 	if (!option.value)
 		return error_invalid(error, "\"%s\" needs a value after it", keyword->name);
-	while (keyword->argument == REST_OF_LINE && !words->continued && words_next(words))
-		continue;
+	if (keyword->argument == REST_OF_LINE)
+		skip_rest_of_line(words);
 	if (keyword->unsupported)
 		parser->unsupported = keyword->unsupported;
 	return !keyword->read || keyword->read(&option, error);

@@ -14,7 +14,7 @@ struct line_parser {
 	bool is_advertised; /* "proto ra" */
 	bool has_mtu;
 	bool multipath;
-	bool has_weight; /* of the last path */
+	bool has_weight, has_labels; /* of the last path */
 	/* What hopd cannot honour. It is an error unless a later word has the route skipped. */
 	const char *unsupported;
 	struct route_draft draft;

@@ -84,10 +84,37 @@ static enum ip_family family_of_default(const struct route_draft *draft)
 	return find_gateway(&draft->room.nexthop, IP_V6) ? IP_V6 : IP_V4;
 }
 
+static bool settle_label(struct route_draft *draft, const struct route_batch *batch,
+			 struct error *error)
+{
+	struct nexthop *nexthop = &draft->room.nexthop;
+	const char *vrf = draft->vrf[0] ? draft->vrf : route_batch_vrf_name(batch, 0);
+	uint32_t label = label_of_bits(ip_addr_bits(&draft->prefix.addr));
+
+	if (label < LABEL_FIRST)
+		return error_invalid(error, "label %u is reserved; routes are for %d to %d", label,
+				     LABEL_FIRST, LABEL_COUNT - 1);
+	if (strcmp(vrf, VRF_MAIN_NAME) != 0)
+		return error_invalid(error,
+				     "a label's route belongs to no VRF; to look its packets up in "
+				     "%s, write \"%u dev %s\"",
+				     vrf, label, vrf);
+	if (nexthop->type != NEXTHOP_UNICAST && nexthop->type != NEXTHOP_BLACKHOLE)
+		return error_invalid(error, "a label's route cannot be of type %s; use blackhole",
+				     nexthop_type_names[nexthop->type]);
+	for (struct path *path = nexthop->paths; path < nexthop->paths + nexthop->n_paths; path++)
+		if (!path->gateway.family && strcmp(path->interface, "lo") == 0)
+			memcpy(path->interface, VRF_MAIN_NAME, sizeof(VRF_MAIN_NAME));
+	return true;
+}
+
 static bool settle_family(struct route_draft *draft, struct error *error)
 {
 	struct ip_prefix *prefix = &draft->prefix;
 
+	if (draft->family == IP_LABEL && prefix->addr.family != IP_LABEL)
+		return error_invalid(error,
+				     "a route of the family mpls is for a label, such as 100");
 	if (!prefix->addr.family)
 		prefix->addr.family = family_of_default(draft);
 	if (draft->family && draft->family != prefix->addr.family)
@@ -115,6 +142,7 @@ bool route_draft_finish(struct route_draft *draft, struct route_batch *batch, ui
 
 	drop_loopback(nexthop);
 	if (!settle_family(draft, error) ||
+	    (draft->prefix.addr.family == IP_LABEL && !settle_label(draft, batch, error)) ||
 	    (draft->vrf[0] && !route_batch_vrf(batch, draft->vrf, &nexthop->vrf, error)))
 		return false;
 	/* Lists of bogons discard these prefixes, which is what happens anyway. */

@@ -6,9 +6,10 @@
 #include "base/text.h"
 
 static const char *const path_keys[] = {
-	"via", "dev", "onlink", "weight", "backup", "resolve_via_default", NULL};
+	"via", "dev", "onlink", "weight", "backup", "resolve_via_default", "labels", NULL};
 static const char *const route_keys[] = {"prefix", "via", "dev", "onlink", "type", "nexthops",
-					 "metric", "expires", "vrf", "resolve_via_default",
+					 "metric", "expires", "vrf", "resolve_via_default", "label",
+					 "labels",
 					 /* A listing has these too, and loads as it is. */
 					 "source", "selected", "usable", NULL};
 
@@ -77,7 +78,15 @@ static bool get_text(const json_t *object, const char *key, const char **text, s
 	return !value || *text || error_invalid(error, "\"%s\" must be a string", key);
 }
 
-/* Leaves `number` alone if the key is absent. As in JSON Schema, 20.0 is an integer. */
+/* As in JSON Schema, 20.0 is an integer. */
+static bool is_whole(const json_t *value, uint32_t min, uint32_t max)
+{
+	double real = json_number_value(value);
+
+	return json_is_number(value) && real >= min && real <= max && real == (uint32_t)real;
+}
+
+/* Leaves `number` alone if the key is absent. */
 static bool get_number(const json_t *object, const char *key, uint32_t min, uint32_t max,
 		       uint32_t *number, struct error *error)
 {
@@ -85,11 +94,10 @@ static bool get_number(const json_t *object, const char *key, uint32_t min, uint
 
 	if (!value)
 		return true;
-	double real = json_number_value(value);
-	if (!json_is_number(value) || real < min || real > max || real != (uint32_t)real)
+	if (!is_whole(value, min, max))
 		return error_invalid(error, "\"%s\" must be a whole number from %u to %u%s", key,
 				     min, max, json_is_string(value) ? ", without quotes" : "");
-	*number = (uint32_t)real;
+	*number = (uint32_t)json_number_value(value);
 	return true;
 }
 
@@ -107,6 +115,25 @@ static bool is_set(const json_t *object, const char *key)
 	return member(object, key) && !json_is_false(member(object, key));
 }
 
+static bool get_labels(const json_t *object, struct label_stack *stack, struct error *error)
+{
+	const json_t *labels = member(object, "labels"), *item;
+	bool is_list = !labels || json_is_array(labels);
+	size_t i;
+
+	json_array_foreach(labels, i, item) {
+		is_list = is_whole(item, 0, LABEL_COUNT - 1);
+		if (!is_list)
+			break;
+		if (!label_stack_add(stack, (uint32_t)json_number_value(item), error))
+			return false;
+	}
+	return is_list ||
+	       error_invalid(error,
+			     "\"labels\" must be a list of numbers up to %d, such as [100, 200]",
+			     LABEL_COUNT - 1);
+}
+
 static bool read_path(struct route_draft *draft, const json_t *object, struct error *error)
 {
 	struct path *path = route_draft_add_path(draft, error);
@@ -116,6 +143,7 @@ static bool read_path(struct route_draft *draft, const json_t *object, struct er
 	if (!path || !get_text(object, "via", &via, error) ||
 	    !get_text(object, "dev", &dev, error) ||
 	    !get_number(object, "weight", 1, NEXTHOP_MAX_WEIGHT, &weight, error) ||
+	    !get_labels(object, &path->labels, error) ||
 	    !get_flag(object, "onlink", &path->onlink, error) ||
 	    !get_flag(object, "backup", &path->backup, error) ||
 	    !get_flag(object, "resolve_via_default", &path->through_default, error))
@@ -129,15 +157,16 @@ static bool read_paths(struct route_draft *draft, const json_t *route, struct er
 {
 	const json_t *paths = member(route, "nexthops"), *path;
 	bool single = member(route, "via") || member(route, "dev") || is_set(route, "onlink") ||
-		      is_set(route, "resolve_via_default");
+		      is_set(route, "resolve_via_default") || member(route, "labels");
 	size_t i;
 
 	if (!paths)
 		return !single || read_path(draft, route, error);
 	if (single)
-		return error_invalid(error,
-				     "beside \"nexthops\", a route takes no \"via\", "
-				     "\"dev\", \"onlink\" or \"resolve_via_default\" of its own");
+		return error_invalid(
+			error,
+			"beside \"nexthops\", a route takes no \"via\", "
+			"\"dev\", \"labels\", \"onlink\" or \"resolve_via_default\" of its own");
 	if (!json_array_size(paths))
 		return error_invalid(error, "\"nexthops\" must be a list of one or more objects");
 	json_array_foreach(paths, i, path) {
@@ -151,16 +180,33 @@ static bool read_paths(struct route_draft *draft, const json_t *route, struct er
 	return true;
 }
 
+static bool read_destination(struct route_draft *draft, const json_t *route, struct error *error)
+{
+	const char *prefix;
+	uint32_t label = 0;
+
+	if (!get_text(route, "prefix", &prefix, error))
+		return false;
+	if (!member(route, "label"))
+		return prefix ? route_draft_set_prefix(draft, prefix, error)
+			      : error_invalid(error, "the route has no \"prefix\"");
+	if (prefix)
+		return error_invalid(error, "a route is for a \"prefix\" or a \"label\"; those "
+					    "that it pushes are \"labels\"");
+	if (!get_number(route, "label", 0, LABEL_COUNT - 1, &label, error))
+		return false;
+	draft->prefix = label_prefix(label);
+	return true;
+}
+
 static bool read_route(struct route_draft *draft, const json_t *route, struct error *error)
 {
-	const char *prefix, *type, *vrf;
+	const char *type, *vrf;
 
-	if (!check_keys(route, route_keys, error) || !get_text(route, "prefix", &prefix, error) ||
+	if (!check_keys(route, route_keys, error) || !read_destination(draft, route, error) ||
 	    !get_text(route, "type", &type, error) || !get_text(route, "vrf", &vrf, error) ||
 	    (vrf && !route_draft_set_vrf(draft, vrf, error)))
 		return false;
-	if (!prefix)
-		return error_invalid(error, "the route has no \"prefix\"");
 	if (type && !route_draft_set_type(draft, type))
 		return error_invalid(
 			error,
@@ -168,7 +214,7 @@ static bool read_route(struct route_draft *draft, const json_t *route, struct er
 			"not \"%.60s\"",
 			type);
 	draft->has_metric = member(route, "metric") != NULL;
-	return route_draft_set_prefix(draft, prefix, error) && read_paths(draft, route, error) &&
+	return read_paths(draft, route, error) &&
 	       get_number(route, "metric", 0, UINT32_MAX, &draft->metric, error) &&
 	       get_number(route, "expires", 1, ROUTE_MAX_EXPIRES, &draft->seconds_left, error);
 }
@@ -194,9 +240,30 @@ static bool put(json_t *object, const char *key, json_t *value)
 	return json_object_set_new_nocheck(object, key, value) == 0;
 }
 
+json_t *route_json_labels(const struct label_stack *stack)
+{
+	json_t *labels = stack->count ? json_array() : NULL;
+
+	for (unsigned i = 0; i < stack->count; i++)
+		if (json_array_append_new(labels, json_integer(label_stack_at(stack, i))) != 0) {
+			json_decref(labels);
+			return NULL;
+		}
+	return labels;
+}
+
+static bool put_destination(json_t *route, const struct ip_prefix *prefix)
+{
+	if (prefix->addr.family == IP_LABEL)
+		return put(route, "label",
+			   json_integer(label_of_bits(ip_addr_bits(&prefix->addr))));
+	return put(route, "prefix", json_string(ip_prefix_text(prefix).s));
+}
+
 static bool put_path(json_t *object, const struct path *path)
 {
-	return (!path->gateway.family ||
+	return (!path->labels.count || put(object, "labels", route_json_labels(&path->labels))) &&
+	       (!path->gateway.family ||
 		put(object, "via", json_string(ip_addr_text(&path->gateway).s))) &&
 	       (!path->interface[0] || put(object, "dev", json_string(path->interface))) &&
 	       (!path->onlink || put(object, "onlink", json_true())) &&
@@ -228,8 +295,7 @@ json_t *route_json_format(const char *vrf, const struct ip_prefix *prefix,
 {
 	json_t *route = json_object();
 
-	if (put(route, "prefix", json_string(ip_prefix_text(prefix).s)) &&
-	    put_nexthop(route, nexthop) &&
+	if (put_destination(route, prefix) && put_nexthop(route, nexthop) &&
 	    (strcmp(vrf, VRF_MAIN_NAME) == 0 || put(route, "vrf", json_string(vrf))) &&
 	    (!metric || put(route, "metric", json_integer(metric))) &&
 	    (!seconds_left || put(route, "expires", json_integer(seconds_left))))

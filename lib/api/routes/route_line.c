@@ -34,13 +34,20 @@ static char *put_number(char *out, const char *keyword, uint32_t number)
 
 static char *put_path(char *out, const struct path *path, enum ip_family family)
 {
+	bool pops_here = family == IP_LABEL && !path->gateway.family &&
+			 strcmp(path->interface, VRF_MAIN_NAME) == 0;
+
+	if (path->labels.count) {
+		out = stpcpy(out, family == IP_LABEL ? " as to " : " encap mpls ");
+		out = stpcpy(out, label_stack_text(&path->labels).s);
+	}
 	if (path->gateway.family) {
-		bool foreign = family == IP_V4 && path->gateway.family == IP_V6;
-		out = stpcpy(out, foreign ? " via inet6 " : " via ");
+		const char *foreign = path->gateway.family == IP_V6 ? " via inet6 " : " via inet ";
+		out = stpcpy(out, path->gateway.family == family ? " via " : foreign);
 		out = stpcpy(out, ip_addr_text(&path->gateway).s);
 	}
 	if (path->interface[0])
-		out = stpcpy(stpcpy(out, " dev "), path->interface);
+		out = stpcpy(stpcpy(out, " dev "), pops_here ? "lo" : path->interface);
 	if (path->weight > 1)
 		out = put_number(out, " weight ", path->weight);
 	if (path->through_default)

@@ -4,7 +4,7 @@
 #include "ctrl/route_batch.h"
 
 enum {
-	ROUTE_LINE_SIZE = 8192,	  /* holds the longest route that route_line_format writes */
+	ROUTE_LINE_SIZE = 12288,  /* holds the longest route that route_line_format writes */
 	ROUTE_LINE_LIMIT = 16384, /* bytes in a line that is read */
 };
 

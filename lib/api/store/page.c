@@ -2,12 +2,12 @@
 
 #include <sys/param.h>
 
-enum { FAMILY_BITS = 3, HAS_METRIC = 4, HAS_EXPIRY = 8, LONGEST_ROUTE = 28, LONGEST_PATH = 36 };
+enum { FAMILY_BITS = 3, HAS_METRIC = 4, HAS_EXPIRY = 8, LONGEST_ROUTE = 28, LONGEST_PATH = 52 };
 
-enum { PATH_ONLINK = 1, PATH_BACKUP = 2, PATH_THROUGH_DEFAULT = 4 };
+enum { PATH_ONLINK = 1, PATH_BACKUP = 2, PATH_THROUGH_DEFAULT = 4, PATH_LABELS = 8 };
 
-_Static_assert(IP_V4 == 1 && IP_V6 == 2 && NEXTHOP_BLACKHOLE == 1 && NEXTHOP_UNREACHABLE == 2 &&
-		       NEXTHOP_PROHIBIT == 3,
+_Static_assert(IP_V4 == 1 && IP_V6 == 2 && IP_LABEL == 3 && NEXTHOP_BLACKHOLE == 1 &&
+		       NEXTHOP_UNREACHABLE == 2 && NEXTHOP_PROHIBIT == 3,
 	       "these numbers are on disk");
 
 struct page_key page_key_of(const struct route_change *route)
@@ -22,15 +22,17 @@ struct page_key page_key_of(const struct route_change *route)
 static uint8_t flags_of(const struct path *path)
 {
 	return path->onlink * PATH_ONLINK | path->backup * PATH_BACKUP |
-	       path->through_default * PATH_THROUGH_DEFAULT;
+	       path->through_default * PATH_THROUGH_DEFAULT |
+	       (path->labels.count ? PATH_LABELS : 0);
 }
 
 int page_format_for(const struct nexthop *nexthop)
 {
+	unsigned flags = 0;
+
 	for (unsigned i = 0; i < nexthop->n_paths; i++)
-		if (flags_of(&nexthop->paths[i]) & ~PATH_ONLINK)
-			return 2;
-	return 1;
+		flags |= flags_of(&nexthop->paths[i]);
+	return flags & PATH_LABELS ? 3 : flags & ~PATH_ONLINK ? 2 : 1;
 }
 
 struct route_batch *page_create_batch(void)
@@ -70,6 +72,10 @@ static bool put_nexthop(page_bytes *bytes, const struct nexthop *nexthop)
 		out = mempcpy(out, path->interface, strlen(path->interface));
 		*out++ = flags_of(path);
 		out = put_number(out, path->weight, 2);
+		if (path->labels.count)
+			*out++ = path->labels.count;
+		for (unsigned i = 0; i < path->labels.count; i++)
+			out = put_number(out, label_stack_at(&path->labels, i), 3);
 	}
 	bytes->count = out - bytes->items;
 	return true;
@@ -138,6 +144,17 @@ static uint32_t take_number(struct reader *reader, size_t size, uint32_t most)
 	return reader->broken ? 0 : le32toh(number);
 }
 
+static void take_labels(struct reader *reader, struct path *path)
+{
+	struct error ignored;
+
+	for (unsigned count = take_number(reader, 1, LABEL_STACK_LIMIT); count > 0; count--) {
+		uint32_t label = take_number(reader, 3, LABEL_COUNT - 1);
+		reader->broken |= !label_stack_add(&path->labels, label, &ignored);
+	}
+	reader->broken |= !path->gateway.family;
+}
+
 static uint32_t take_nexthop(struct reader *reader, struct route_batch *batch)
 {
 	union nexthop_room room;
@@ -150,12 +167,14 @@ static uint32_t take_nexthop(struct reader *reader, struct route_batch *batch)
 		take_bytes(reader, path->gateway.bytes, address_size(path->gateway.family));
 		take_bytes(reader, path->interface,
 			   take_number(reader, 1, INTERFACE_NAME_SIZE - 1));
-		unsigned flags =
-			take_number(reader, 1, PATH_ONLINK | PATH_BACKUP | PATH_THROUGH_DEFAULT);
+		unsigned flags = take_number(
+			reader, 1, PATH_ONLINK | PATH_BACKUP | PATH_THROUGH_DEFAULT | PATH_LABELS);
 		path->onlink = flags & PATH_ONLINK;
 		path->backup = flags & PATH_BACKUP;
 		path->through_default = flags & PATH_THROUGH_DEFAULT;
 		path->weight = take_number(reader, 2, NEXTHOP_MAX_WEIGHT);
+		if (flags & PATH_LABELS)
+			take_labels(reader, path);
 	}
 	return keyset_add(&batch->nexthops, nexthop, nexthop_size(nexthop));
 }
@@ -166,9 +185,11 @@ static struct route_change take_route(struct reader *reader, const uint32_t *nex
 	unsigned head = take_number(reader, 1, FAMILY_BITS | HAS_METRIC | HAS_EXPIRY);
 	struct route_change route = {.prefix.addr.family = head & FAMILY_BITS};
 
-	reader->broken |= route.prefix.addr.family != IP_V4 && route.prefix.addr.family != IP_V6;
+	reader->broken |= route.prefix.addr.family == IP_NONE;
 	route.prefix.len = take_number(reader, 1, ip_family_bits(route.prefix.addr.family));
 	take_bytes(reader, route.prefix.addr.bytes, howmany(route.prefix.len, 8));
+	if (route.prefix.addr.family == IP_LABEL)
+		reader->broken |= !label_prefix_is_routable(&route.prefix);
 	route.nexthop = nexthops[take_number(reader, 2, n_nexthops - 1)];
 	route.metric = head & HAS_METRIC ? take_number(reader, 4, UINT32_MAX) : 0;
 	route.expires = head & HAS_EXPIRY ? take_number(reader, 4, UINT32_MAX) : 0;

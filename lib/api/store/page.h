@@ -4,12 +4,14 @@
  *   page     u16 count of next hops, the next hops, then routes to the end
  *   next hop u8 type, u8 count of paths, the paths
  *   path     u8 family, the gateway's 0, 4 or 16 bytes, u8 length of the interface's name, the
- *            name, u8 1 if onlink + 2 if a backup + 4 if it resolves via default, u16 weight
+ *            name, u8 1 if onlink + 2 if a backup + 4 if it resolves via default + 8 if it
+ *            has labels, u16 weight, [u8 count of labels, each as u24]
  *   route    u8 family + 4 if it has a metric + 8 if it expires, u8 length, the prefix's bytes
  *            that the length covers, u16 next hop, [u32 metric], [u32 seconds since 1970]
  *
- * Families are 0 (none), 1 (IPv4) and 2 (IPv6); types are 0 (unicast), 1 (blackhole),
- * 2 (unreachable) and 3 (prohibit). Of a path's flags, format 1 has only onlink.
+ * Families are 0 (none), 1 (IPv4), 2 (IPv6) and 3 (a label, as a prefix of 20 bits); types are
+ * 0 (unicast), 1 (blackhole), 2 (unreachable) and 3 (prohibit). Of a path's flags, format 1 has
+ * only onlink. Labels of either kind need format 3.
  */
 #pragma once
 

@@ -108,6 +108,22 @@ static ip_bits check_stretch(struct rib_verification *verification, const struct
 	return last;
 }
 
+/* False if the slice ended first. */
+static bool check_labels(struct rib_verification *verification, const struct rib *rib,
+			 const struct vrf *vrf, struct slice *slice)
+{
+	if (!vrf->census.n_routes[IP_LABEL] && !fib_memory(&vrf->fib, IP_LABEL).used)
+		return true;
+	for (; verification->label < LABEL_COUNT; verification->label++) {
+		struct ip_prefix prefix = label_prefix(verification->label);
+		if (!slice_step(slice))
+			return false;
+		const struct trie_node *node = trie_find(&vrf->trie, &prefix);
+		check(verification, rib, vrf, prefix.addr, node ? chosen_hop(rib, node) : HOP_NONE);
+	}
+	return true;
+}
+
 bool rib_verify_step(struct rib_verification *verification, const struct rib *rib,
 		     const struct vrf *vrf, struct slice *slice)
 {
@@ -126,9 +142,9 @@ bool rib_verify_step(struct rib_verification *verification, const struct rib *ri
 			check_stretch(verification, rib, vrf, verification->position6) + 1;
 		verification->is_through = verification->position6 == 0;
 	}
-	if (!verification->is_through)
+	if (!verification->is_through || !check_labels(verification, rib, vrf, slice))
 		return false;
-	verification->position4 = 0;
+	verification->position4 = verification->label = 0;
 	verification->is_through = false;
 	return true;
 }

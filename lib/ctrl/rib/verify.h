@@ -1,7 +1,8 @@
 /*
  * Checks the workers' tables against the routes, in slices. IPv4: both ends of every /24, and every
  * address of a /24 that has longer prefixes. IPv6: both ends of every stretch in which neither a
- * prefix nor an entry of the table begins or ends. It shares no code with the building of the FIB.
+ * prefix nor an entry of the table begins or ends. Labels: each, once there have been any. It
+ * shares no code with the building of the FIB.
  *
  * Tables may be thousands and mostly empty. In DXR, the first /16 stands for all of a run that has
  * the same route and the same leaf.
@@ -17,6 +18,7 @@ struct rib_verification {
 	uint64_t position4;
 	ip_bits position6;
 	bool is_through;
+	uint32_t label;
 	size_t n_checked, n_wrong;
 	struct rib_mismatch {
 		struct ip_addr address;
