@@ -82,6 +82,8 @@ static void *attend(void *argument)
 	struct daemon *daemon = argument;
 
 	await_taps(&daemon->control);
+	if (!daemon->running.history.undo)
+		blocklists_forget_unused(&daemon->running.blocklists);
 	daemon->has_served =
 		kernel_start(daemon->running.kernel, &daemon->control, daemon->error) &&
 		http_start(&daemon->http, &daemon->listeners, &daemon->running, daemon->error) &&
@@ -96,6 +98,7 @@ static void *attend(void *argument)
 		if (__atomic_exchange_n(&wants_reload, false, __ATOMIC_ACQUIRE))
 			reload(&daemon->running);
 		running_undo_if_due(&daemon->running);
+		blocklists_expire(&daemon->running.blocklists);
 	}
 	service_stop(&daemon->service);
 	http_stop(&daemon->http);
@@ -113,7 +116,7 @@ static bool serve(struct daemon *daemon)
 		return error_fail(daemon->error, ERROR_SYSTEM, "cannot start the log's thread");
 	if (!control_init(&daemon->control, daemon->router, daemon->store, daemon->error))
 		return false;
-	daemon->running.control = &daemon->control;
+	daemon->running.control = daemon->running.blocklists.control = &daemon->control;
 	catch_signal(SIGTERM);
 	catch_signal(SIGINT);
 	daemon->n_first_routes = daemon->router->rib.n_routes - daemon->router->rib.n_own;
@@ -163,6 +166,17 @@ static bool load_saved(struct daemon *daemon, const struct saved_source *source)
 	return done;
 }
 
+static bool load_blocklists(struct daemon *daemon)
+{
+	const struct settings *settings = &daemon->first.config->settings;
+	struct blocklists *lists = &daemon->running.blocklists;
+	bool done = blocklists_start(lists, daemon->router, &daemon->saved, daemon->error) &&
+		    blocklists_prepare(lists, settings, READ_ALL_FILES, daemon->error);
+
+	blocklists_conclude(lists, done ? settings : NULL);
+	return done;
+}
+
 static bool fill_router(struct daemon *daemon)
 {
 	struct links_change change;
@@ -203,7 +217,8 @@ static bool run_router(struct daemon *daemon)
 	if (!machine_start(&layout, settings, daemon->error))
 		return false;
 	daemon->router = router_create(&layout, settings, clock_now(), daemon->error);
-	bool done = daemon->router && fill_router(daemon) && serve(daemon);
+	bool done =
+		daemon->router && load_blocklists(daemon) && fill_router(daemon) && serve(daemon);
 	if (daemon->router) {
 		struct counters last = router_destroy(daemon->router);
 		if (done)

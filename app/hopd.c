@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "api/blocklists/blocklists.h"
 #include "base/log.h"
 #include "ctrl/doctor/doctor.h"
 #include "daemon.h"
@@ -56,7 +57,8 @@ static struct arguments parse_arguments(int argc, char **argv)
 static bool check(struct config *config, struct error *error)
 {
 	struct route_batch *routes = config_read_routes(config, error);
-	bool is_sound = routes != NULL;
+	bool is_sound =
+		routes && blocklists_rehearse(NULL, &config->settings, READ_ALL_FILES, error);
 
 	route_batch_free(routes);
 	config_free(config);

@@ -12,6 +12,7 @@ ctrl_dep = declare_dependency(
     'ctrl',
     files(
       'aggregate.c',
+      'blocklists.c',
       'conflict.c',
       'connected.c',
       'cores.c',

@@ -35,9 +35,10 @@ struct router {
 	struct crew crew;
 	struct layout layout;
 	struct pools pools;
-	struct sflow *sflow;	  /* NULL until it is first turned on */
-	struct counters counters; /* the control thread's own */
-	struct ledgers *ledgers;  /* these two are for stats/ */
+	struct sflow *sflow;			/* NULL until it is first turned on */
+	struct blocklist_directory *blocklists; /* or NULL; it is lib/api/blocklists' */
+	struct counters counters;		/* the control thread's own */
+	struct ledgers *ledgers;		/* these two are for stats/ */
 	struct hop_ledgers *hop_ledgers;
 	struct event_listener *listeners; /* see events/events.h */
 	uint64_t now, next_conflict_report, next_steering_sweep;

@@ -1,10 +1,14 @@
 #include "ctrl/screens.h"
 
-static void describe(struct screen *screen, const struct interface *interface)
+#include "ctrl/blocklists.h"
+
+static void describe(struct screen *screen, const struct router *router,
+		     const struct interface *interface)
 {
 	const struct screen_settings *wanted = &interface->screening;
 
 	memset(screen, 0, sizeof(*screen)); /* its bytes are a key */
+	screen->blocklist = blocklists_find(router, wanted->blocklist);
 	if (wanted->reverse_path.mode) {
 		screen->reverse_path = wanted->reverse_path;
 		screen->vrf = interface->vrf;
@@ -22,7 +26,7 @@ void screens_compile(struct router *router)
 	memset(screens->of_interface, NO_SCREEN, sizeof(screens->of_interface));
 	keyset_foreach(index, &router->interfaces.by_name) {
 		struct screen *screen = &screens->by_number[last + 1];
-		describe(screen, interfaces_at(&router->interfaces, index));
+		describe(screen, router, interfaces_at(&router->interfaces, index));
 		if (!screen_has_input(screen) && !screen->filter_out)
 			continue;
 		screens->has_input |= screen_has_input(screen);

@@ -69,6 +69,11 @@ struct screen_settings {
 	struct reverse_path_check reverse_path;
 };
 
+struct blocklist_settings {
+	char name[SCREEN_NAME_SIZE];
+	char *file; /* or NULL */
+};
+
 struct interface_settings {
 	char name[INTERFACE_NAME_SIZE];
 	char vrf[INTERFACE_NAME_SIZE]; /* empty for the main one */
@@ -132,6 +137,7 @@ struct settings {
 	ARRAY(struct interface_settings) interfaces;
 	struct keyset interface_names; /* numbered as `interfaces` are; for the config's readers */
 	ARRAY(struct neighbor_settings) neighbors;
+	ARRAY(struct blocklist_settings) blocklists;
 };
 
 static inline unsigned settings_count_ports(const struct settings *settings)
@@ -150,6 +156,16 @@ static inline uint32_t settings_table_of(const struct settings *settings, const 
 		if (strcmp(other->name, vrf) == 0)
 			return other->table;
 	return 0;
+}
+
+/* NULL if there is none. */
+static inline const struct blocklist_settings *settings_blocklist(const struct settings *settings,
+								  const char *name)
+{
+	array_foreach(list, &settings->blocklists)
+		if (strcmp(list->name, name) == 0)
+			return list;
+	return NULL;
 }
 
 /* Whether two values of "device" name the same one, whatever their arguments. */

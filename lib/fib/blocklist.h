@@ -13,8 +13,6 @@
 #include "base/publish.h"
 #include "fib/range_set.h"
 
-enum { BLOCKLIST_NAME_SIZE = 32 };
-
 /* It has the addresses that are in `added`, or in `base` but not in `lifted`. */
 struct blocklist_table {
 	uint64_t *filter; /* IPv4 only; goes with `base`, and gains the bits of what is added */

@@ -119,11 +119,11 @@ def test_a_newer_format_is_refused_untouched(lab):
     lab.router.stop()
     with closing(sqlite3.connect(lab.router.state_dir / "state.db")) as database:
         assert database.execute("PRAGMA user_version").fetchone() == (1,)
-        database.executescript("PRAGMA user_version = 3; ALTER TABLE rows RENAME TO novel")
+        database.executescript("PRAGMA user_version = 4; ALTER TABLE rows RENAME TO novel")
 
     line = refusal(lab.router)
     assert "newer" in line
-    assert "format 3" in line
+    assert "format 4" in line
 
 
 def test_another_programs_database_is_refused_untouched(lab):

@@ -20,6 +20,7 @@ config_dep = declare_dependency(
       'formats.c',
       'places.c',
       'schema.c',
+      'settings_blocklists.c',
       'settings_host.c',
       'settings_kernel.c',
       'settings_layers.c',

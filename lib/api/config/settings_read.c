@@ -141,8 +141,8 @@ bool settings_read(struct config *config, struct error *error)
 			   error) &&
 	       settings_read_network(config, schema, error) && settings_read_vrfs(config, error) &&
 	       settings_read_sflow(config, schema_property(schema, "sflow"), error) &&
-	       settings_read_screens(config) && settings_read_host(config, error) &&
-	       settings_read_kernel_routes(config, error);
+	       settings_read_screens(config) && settings_read_blocklists(config, error) &&
+	       settings_read_host(config, error) && settings_read_kernel_routes(config, error);
 }
 
 void settings_free(struct settings *settings)
@@ -156,6 +156,9 @@ void settings_free(struct settings *settings)
 		free(interface->host_allow.items);
 		free(interface->place);
 	}
+	array_foreach(list, &settings->blocklists)
+		free(list->file);
+	free(settings->blocklists.items);
 	free(settings->worker_cores.items);
 	free(settings->eal.items);
 	free(settings->api.socket);

@@ -12,24 +12,6 @@ struct line_file {
 	struct line_parser parser;
 };
 
-/* Ends the next line with a NUL and steps over it. */
-static bool take_line(struct stream *stream, char **line, struct error *error)
-{
-	size_t length = strcspn(stream->next, "\r\n");
-	char *end = stream->next + length;
-
-	if (!*end && end < stream->end)
-		return error_invalid(error, "this is not text: it has a NUL byte; routes are read "
-					    "from UTF-8 text, JSON or MRT");
-	if (length > ROUTE_LINE_LIMIT)
-		return error_fail(error, ERROR_LIMIT, "the line is over the limit of %d bytes",
-				  ROUTE_LINE_LIMIT);
-	*line = stream->next;
-	stream->next = end + (end < stream->end) + (end[0] == '\r' && end[1] == '\n');
-	*end = '\0';
-	return true;
-}
-
 static const char *const prefix_headings[] = {"prefix", "prefixes",    "network", "net",
 					      "subnet", "destination", "dest",	  "dst",
 					      "cidr",	NULL};
@@ -139,7 +121,13 @@ bool read_lines(struct reading *reading, struct error *error)
 		if (++reading->line == 0)
 			return error_fail(error, ERROR_LIMIT, "over the limit of %u lines",
 					  UINT32_MAX);
-		if (!take_line(stream, &words.rest, error) || !read_line(&file, &words, error))
+		if (!stream_take_line(stream, ROUTE_LINE_LIMIT, &words.rest, error)) {
+			if (error->kind == ERROR_INVALID)
+				error_append(error,
+					     "; routes are read from UTF-8 text, JSON or MRT");
+			return false;
+		}
+		if (!read_line(&file, &words, error))
 			return false;
 		file.continued = words.continued;
 	}

@@ -7,7 +7,7 @@
 #include "api/routes/readers.h"
 #include "api/routes/unicode.h"
 
-enum { SNIFFED_SIZE = 4096, DAMAGE_SEARCH_SIZE = 16 << 20 };
+enum { SNIFFED_SIZE = 4096 };
 
 static const struct format {
 	bool (*read)(struct reading *reading, struct error *error);
@@ -61,32 +61,6 @@ static bool set_origin(const struct reading *reading, struct error *error)
 	return route_batch_set_origin(reading->batch, origin, error);
 }
 
-/* Damaged compressed data can come out as nonsense well before its checksum gives the cause. */
-static void look_for_damage(struct stream *stream, struct error *error)
-{
-	uint64_t enough = stream->produced + DAMAGE_SEARCH_SIZE;
-	struct error damage;
-
-	while (stream->below && !stream->failed && !stream->ended && stream->produced < enough) {
-		stream->next = stream->end;
-		if (stream_need(stream, 1, &damage))
-			continue;
-		if (stream->failed)
-			*error = damage;
-		return;
-	}
-}
-
-static void name_place(const char *name, uint32_t line, struct error *error)
-{
-	if (name && line)
-		error_prepend(error, "%s:%u: ", name, line);
-	else if (name)
-		error_prepend(error, "%s: ", name);
-	else if (line)
-		error_prepend(error, "line %u: ", line);
-}
-
 /* Closes `stream`, which is NULL if it could not be opened. */
 static bool read_stream(struct route_batch *batch, struct stream *stream,
 			const struct route_input *input, struct route_input_report *report,
@@ -97,10 +71,8 @@ static bool read_stream(struct route_batch *batch, struct stream *stream,
 	*report = (struct route_input_report){.format = input->format};
 	bool ready = stream && unwrap(&reading, error) && set_origin(&reading, error);
 	bool done = ready && formats[report->format].read(&reading, error);
-	if (ready && !done && error->kind == ERROR_INVALID)
-		look_for_damage(reading.stream, error);
 	if (!done)
-		name_place(input->name, ready && !reading.stream->failed ? reading.line : 0, error);
+		stream_blame(ready ? reading.stream : NULL, input->name, reading.line, error);
 	stream_close(reading.stream);
 	return done;
 }

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { READ_AHEAD = 64 << 10 };
+enum { READ_AHEAD = 64 << 10, DAMAGE_SEARCH_SIZE = 16 << 20 };
 
 bool stream_push(struct stream **top, const struct stream_type *type, struct error *error)
 {
@@ -78,6 +78,52 @@ bool stream_need(struct stream *stream, size_t size, struct error *error)
 bool stream_starts_with(const struct stream *stream, const char *bytes, size_t size)
 {
 	return stream_unread(stream) >= size && memcmp(stream->next, bytes, size) == 0;
+}
+
+bool stream_take_line(struct stream *stream, size_t limit, char **line, struct error *error)
+{
+	size_t length = strcspn(stream->next, "\r\n");
+	char *end = stream->next + length;
+
+	if (!*end && end < stream->end)
+		return error_invalid(error, "this is not text: it has a NUL byte");
+	if (length > limit)
+		return error_fail(error, ERROR_LIMIT, "the line is over the limit of %zu bytes",
+				  limit);
+	*line = stream->next;
+	stream->next = end + (end < stream->end) + (end[0] == '\r' && end[1] == '\n');
+	*end = '\0';
+	return true;
+}
+
+/* Damaged compressed data can come out as nonsense well before its checksum gives the cause. */
+static void look_for_damage(struct stream *stream, struct error *error)
+{
+	uint64_t enough = stream->produced + DAMAGE_SEARCH_SIZE;
+	struct error damage;
+
+	while (stream->below && !stream->failed && !stream->ended && stream->produced < enough) {
+		stream->next = stream->end;
+		if (stream_need(stream, 1, &damage))
+			continue;
+		if (stream->failed)
+			*error = damage;
+		return;
+	}
+}
+
+void stream_blame(struct stream *stream, const char *name, uint32_t line, struct error *error)
+{
+	if (stream && error->kind == ERROR_INVALID)
+		look_for_damage(stream, error);
+	if (!stream || stream->failed)
+		line = 0;
+	if (name && line)
+		error_prepend(error, "%s:%u: ", name, line);
+	else if (name)
+		error_prepend(error, "%s: ", name);
+	else if (line)
+		error_prepend(error, "line %u: ", line);
 }
 
 static void report_errno(struct error *error)

@@ -49,3 +49,13 @@ static inline size_t stream_unread(const struct stream *stream)
 bool stream_need(struct stream *stream, size_t size, struct error *error);
 
 bool stream_starts_with(const struct stream *stream, const char *bytes, size_t size);
+
+/* Ends the next line with a NUL and steps over it. More than `limit` bytes must have been needed.
+ */
+bool stream_take_line(struct stream *stream, size_t limit, char **line, struct error *error);
+
+/*
+ * Puts the place before a reader's error, or gives the damage to the data that explains it. Any of
+ * the first three may be NULL or 0.
+ */
+void stream_blame(struct stream *stream, const char *name, uint32_t line, struct error *error);

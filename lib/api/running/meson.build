@@ -1,4 +1,4 @@
-running_needs = [config_dep, kernel_dep]
+running_needs = [blocklists_dep, config_dep, kernel_dep]
 
 running_dep = declare_dependency(
   link_with: static_library(

@@ -18,6 +18,7 @@ struct proposal {
 	struct config_history next;
 	struct change_options options;
 	bool is_undoing;
+	enum blocklist_reading reading;
 	json_t *overridden, *needs_restart;
 };
 
@@ -72,15 +73,21 @@ static bool apply(struct running *running, const struct proposal *proposal, stru
 	struct change saved = unsaved;
 
 	saved.saved_config = text;
-	bool done =
-		(text || error_no_memory(error)) && control_change(running->control, &saved, error);
+	bool has_lists = !config || blocklists_prepare(&running->blocklists, &config->settings,
+						       proposal->reading, error);
+	bool done = has_lists && (text || error_no_memory(error)) &&
+		    control_change(running->control, &saved, error);
 	/*
 	 * An undoing may be the only way back to the router, so no disk must stop it. The deadline
 	 * on the disk tells the next start the same.
 	 */
-	if (!done && proposal->is_undoing)
+	if (!done && has_lists && proposal->is_undoing)
 		done = control_change(running->control, &unsaved, error);
 	free(text);
+	blocklists_conclude(&running->blocklists, done && config ? &config->settings : NULL);
+	/* An undoing brings a list back with its entries. */
+	if (!(done ? proposal->next.undo : running->history.undo))
+		blocklists_forget_unused(&running->blocklists);
 	if (!done)
 		return false;
 	if (config)
@@ -130,7 +137,8 @@ static bool rehearse(struct running *running, const struct proposal *proposal, s
 	struct rehearsal rehearsal = {&proposal->candidate.config->settings, .error = error};
 
 	control_call(running->control, check_links, &rehearsal);
-	return rehearsal.is_sound;
+	return rehearsal.is_sound && blocklists_rehearse(&running->blocklists, rehearsal.settings,
+							 proposal->reading, error);
 }
 
 static bool schedule_undo(const struct running *running, struct proposal *proposal,
@@ -313,6 +321,7 @@ json_t *running_reload(struct running *running, bool exact, struct change_option
 		file = NULL;
 	}
 	proposal.next.base = base;
+	proposal.reading = READ_ALL_FILES;
 	bool is_sound = file &&
 			merge_config(&proposal.candidate, file, history->base,
 				     exact ? history->base : history->running, proposal.overridden,
@@ -381,6 +390,7 @@ void running_undo_if_due(struct running *running)
 
 	proposal.next.undo = NULL;
 	proposal.is_undoing = true;
+	proposal.reading = READ_WHAT_CAN_BE;
 	/* A route file that has gone bad must not keep an operator locked out. */
 	bool is_sound = is_due && (propose(running, &proposal, running->history.undo, &error) ||
 				   propose_undo_but_routes(running, &proposal));

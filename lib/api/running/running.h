@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "api/blocklists/blocklists.h"
 #include "api/control/control.h"
 #include "api/running/history.h"
 #include "api/running/merge.h"
@@ -20,6 +21,7 @@ struct config_listener {
 struct running {
 	struct control *control;
 	struct kernel *kernel; /* is told of each config */
+	struct blocklists blocklists;
 	const char *path;
 	char *folder;
 	pthread_mutex_t changing;

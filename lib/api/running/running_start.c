@@ -86,6 +86,7 @@ bool running_start(struct running *running, const char *path, struct config *fil
 
 void running_destroy(struct running *running)
 {
+	blocklists_destroy(&running->blocklists);
 	history_release(&running->history);
 	json_decref(running->texts);
 	free(running->folder);

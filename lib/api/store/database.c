@@ -269,12 +269,14 @@ bool database_begin(struct database *database, struct error *error)
 	return execute(database, "BEGIN IMMEDIATE", error);
 }
 
-bool database_upgrade(struct database *database, struct error *error)
+bool database_upgrade(struct database *database, int format, struct error *error)
 {
-	int64_t format;
+	char sql[64];
+	int64_t present;
 
-	return ask_number(database, "PRAGMA user_version", &format, error) &&
-	       (format == 2 || execute(database, "PRAGMA user_version = 2", error));
+	snprintf(sql, sizeof(sql), "PRAGMA user_version = %d", format);
+	return ask_number(database, "PRAGMA user_version", &present, error) &&
+	       (present >= format || execute(database, sql, error));
 }
 
 bool database_insert(struct database *database, const struct row *row, struct error *error)

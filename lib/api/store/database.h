@@ -8,8 +8,8 @@
 
 #include "api/store/page.h"
 
-/* Format 2 only adds to format 1, which a file keeps until it needs more. */
-enum { DATABASE_FORMAT = 2 };
+/* Each format only adds to the one before, which a file keeps until it needs more. */
+enum { DATABASE_FORMAT = 3 };
 
 struct row {
 	const char *section;
@@ -46,8 +46,8 @@ bool database_find(struct database *database, enum row_query query, const struct
 		   struct row *found, struct error *error);
 
 bool database_begin(struct database *database, struct error *error);
-/* Marks the file as of format 2, within the transaction. */
-bool database_upgrade(struct database *database, struct error *error);
+/* Marks the file as of this format at least, within the transaction. */
+bool database_upgrade(struct database *database, int format, struct error *error);
 bool database_insert(struct database *database, const struct row *row, struct error *error);
 /* For a row that database_find gave. */
 bool database_remove(struct database *database, const struct row *row, struct error *error);

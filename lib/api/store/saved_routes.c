@@ -74,7 +74,7 @@ static bool adopt(struct rewrite *rewrite, struct route_change *route)
 	if (!*number) {
 		const struct nexthop *nexthop = route_batch_nexthop(rewrite->batch, route->nexthop);
 		if (page_format_for(nexthop) > 1 &&
-		    !database_upgrade(rewrite->database, rewrite->error))
+		    !database_upgrade(rewrite->database, 2, rewrite->error))
 			return false;
 		union nexthop_room room;
 		memcpy(&room, nexthop, nexthop_size(nexthop));
@@ -167,7 +167,8 @@ static bool rewrite_pages(struct rewrite *rewrite)
 
 static bool append_to_journal(struct rewrite *rewrite)
 {
-	bool done = rewrite->n_journal_rows || database_upgrade(rewrite->database, rewrite->error);
+	bool done =
+		rewrite->n_journal_rows || database_upgrade(rewrite->database, 2, rewrite->error);
 
 	rewrite->is_appending = true;
 	rewrite->page_room = PAGE_MAX_ROUTES;
@@ -264,7 +265,7 @@ static bool enter_section(struct rewrite *rewrite, const struct store_change *ch
 	}
 	snprintf(rewrite->section, sizeof(rewrite->section), "%s%c%s", change->source,
 		 SECTION_VRF_MARK, vrf);
-	return database_upgrade(rewrite->database, rewrite->error);
+	return database_upgrade(rewrite->database, 2, rewrite->error);
 }
 
 bool saved_routes_change(struct database *database, const struct store_change *change,

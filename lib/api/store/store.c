@@ -138,6 +138,8 @@ static bool load_row(void *context, const struct row *row, struct error *error)
 		state->config = strndup(row->data, row->size);
 		return state->config || error_no_memory(error);
 	}
+	if (saved_log_has_row(row))
+		return saved_log_load(&state->logs, row, error);
 	if ((!count || strcmp(state->sources.items[count - 1].section, row->section) != 0) &&
 	    !(end_section(loading, error) && add_source(state, row->section, error)))
 		return false;
@@ -237,6 +239,7 @@ void saved_state_free(struct saved_state *state)
 		route_batch_free(source->routes);
 	}
 	free(state->sources.items);
+	saved_logs_free(&state->logs);
 	free(state->config);
 	*state = (struct saved_state){0};
 }
@@ -259,6 +262,7 @@ static bool attempt(struct store *store, const struct store_change *const *chang
 	for (size_t i = 0; done && i < count; i++) {
 		const struct store_change *change = changes[i];
 		done = (!change->config || save_config(database, change->config, error)) &&
+		       saved_log_change(database, &change->log, error) &&
 		       saved_routes_change(database, change, store->reserved < RESERVE_SIZE, error);
 	}
 	if (done && database_commit(database, error))
@@ -282,7 +286,8 @@ static size_t count_additions(const struct store_change *const *changes, size_t 
 bool store_commit(struct store *store, const struct store_change *const *changes, size_t count,
 		  struct error *error)
 {
-	bool is_small = count_additions(changes, count) <= STORE_SMALL_CHANGE;
+	bool is_small = count_additions(changes, count) <= STORE_SMALL_CHANGE &&
+			log_change_is_small(&changes[0]->log); /* a large one comes alone */
 	bool done = (is_small || refill_reserve(store) ||
 		     error_fail(error, ERROR_EXHAUSTED, "%s: the disk is full",
 				store->database.path)) &&

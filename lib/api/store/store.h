@@ -1,6 +1,7 @@
-/* What outlasts the process: routes from the API, and the config. One thread at a time. */
+/* What outlasts the process: routes from the API, logs, and the config. One thread at a time. */
 #pragma once
 
+#include "api/store/saved_log.h"
 #include "ctrl/route_batch.h"
 
 /* Changes up to this size may use the space that is reserved for a full disk. */
@@ -13,6 +14,7 @@ struct store_change {
 	const struct route_change *changes; /* sorted and exact */
 	size_t count;
 	const struct keyset *vrfs; /* the names that the changes' numbers stand for */
+	struct log_change log;
 };
 
 /* A source's routes in one VRF. */
@@ -24,6 +26,7 @@ struct saved_source {
 struct saved_state {
 	char *config; /* NULL in a new store */
 	ARRAY(struct saved_source) sources;
+	saved_logs logs;
 };
 
 /* Locks the folder, which it makes if need be, and reads all that is in it. */

@@ -8,7 +8,7 @@ enum { LARGEST_GROUP = 128, IDLE_SECONDS = 2 };
 
 static bool is_small(const struct store_task *task)
 {
-	return task->change.count <= STORE_SMALL_CHANGE;
+	return task->change.count <= STORE_SMALL_CHANGE && log_change_is_small(&task->change.log);
 }
 
 /* The small tasks that wait, or else one large one. Tasks in the queue are independent. */
@@ -38,7 +38,10 @@ static void commit_group(struct store_thread *thread, struct store_task **group,
 	for (size_t i = 0; i < count; i++) {
 		group[i]->succeeded = done || (count > 1 && store_commit(thread->store, &changes[i],
 									 1, group[i]->error));
-		publish(&group[i]->finished, true);
+		if (group[i]->waiter)
+			sem_post(group[i]->waiter);
+		else
+			publish(&group[i]->finished, true);
 	}
 	eventfd_write(thread->wake, 1);
 }
@@ -101,4 +104,18 @@ void store_thread_submit(struct store_thread *thread, struct store_task *task)
 	STAILQ_INSERT_TAIL(&thread->tasks, task, link);
 	pthread_mutex_unlock(&thread->mutex);
 	pthread_cond_signal(&thread->changed);
+}
+
+bool store_thread_commit(struct store_thread *thread, const struct store_change *change,
+			 struct error *error)
+{
+	sem_t done;
+	struct store_task task = {.change = *change, .error = error, .waiter = &done};
+
+	sem_init(&done, 0, 0);
+	store_thread_submit(thread, &task);
+	while (sem_wait(&done) != 0)
+		;
+	sem_destroy(&done);
+	return task.succeeded;
 }

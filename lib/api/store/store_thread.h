@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/queue.h>
 
 #include "api/store/store.h"
@@ -11,6 +12,7 @@ struct store_task {
 	struct error *error;
 	bool succeeded;
 	bool finished; /* published last; the task is then its owner's again */
+	sem_t *waiter; /* if not NULL, it is posted instead */
 	STAILQ_ENTRY(store_task) link;
 };
 
@@ -27,3 +29,7 @@ struct store_thread {
 bool store_thread_start(struct store_thread *thread, struct store *store, int wake);
 void store_thread_stop(struct store_thread *thread);
 void store_thread_submit(struct store_thread *thread, struct store_task *task);
+
+/* Submits a change and waits for it, so it is not for the control thread. */
+bool store_thread_commit(struct store_thread *thread, const struct store_change *change,
+			 struct error *error);
