@@ -12,7 +12,8 @@
 #include "forward/stages/look_up.h"
 #include "forward/stages/receive.h"
 #include "forward/stages/rewrite.h"
-#include "forward/stages/screen.h"
+#include "forward/stages/screen_input.h"
+#include "forward/stages/screen_output.h"
 #include "forward/stages/separate.h"
 #include "forward/stages/untag.h"
 
@@ -58,6 +59,8 @@ STAGE void route(struct worker *worker, const struct rx_queue *queue, struct par
 		rewrite(worker, part, false, &left);
 	if (left.count)
 		route_indirect(worker, part.family, extras.spreads, extras.is_layered, &left);
+	if (unlikely(extras.screens) && extras.screens->has_output)
+		screen_output(worker, queue, extras.screens, part, &left);
 	if (left.count > 1 && swaps->count)
 		sort_by_arrival(&left, swaps);
 	if (left.count)

@@ -1,6 +1,7 @@
 #include "forward/screen.h"
 
 #include "fib/blocklist.h"
+#include "forward/filter/filter.h"
 #include "forward/protocols.h"
 
 static const struct adjacency *adjacency_to(const struct plane *plane, inlet arrival,
@@ -57,6 +58,25 @@ static enum drop_reason check_addresses(struct screener screener, const struct s
 	return blocked;
 }
 
+/* One that counts nothing cannot ask a rate limit either, and supposes that there is room. */
+static enum drop_reason check_filter(const struct filter *filter, unsigned thread,
+				     const struct rte_mbuf *packet)
+{
+	static const uint8_t fates[FILTER_ACTIONS] = {
+		[FILTER_DROP] = DROP_FILTERED, [FILTER_REJECT] = DROP_FILTER_REJECTED};
+	uint8_t *frame = rte_pktmbuf_mtod(packet, uint8_t *), fate;
+
+	if (!filter)
+		return DROP_NONE;
+	if (thread == SCREEN_UNCOUNTED) {
+		int rule = filter_match(filter, packet_family(packet), frame);
+		return rule == FILTER_EVASION ? DROP_FILTER_EVASION
+					      : fates[filter_action_of(filter, rule)];
+	}
+	filter_judge(filter, thread, packet_family(packet), &frame, 1, &fate);
+	return fate;
+}
+
 static enum drop_reason screen_input_of(struct screener screener, const struct rte_mbuf *packet,
 					inlet arrival)
 {
@@ -73,7 +93,9 @@ static enum drop_reason screen_input_of(struct screener screener, const struct r
 	if (is_local && verdict_output(packet, local).exception == EXCEPTION_ND)
 		return DROP_NONE;
 	bool is_exempt = is_for_link || (is_local && is_on_link(plane, arrival, &source));
-	return is_exempt ? DROP_NONE : check_addresses(screener, screen, packet, arrival);
+	enum drop_reason refusal =
+		is_exempt ? DROP_NONE : check_addresses(screener, screen, packet, arrival);
+	return refusal ?: check_filter(screen->filter_in, screener.thread, packet);
 }
 
 struct verdict screen_admit(struct screener screener, struct rte_mbuf *packet,
@@ -94,6 +116,6 @@ struct verdict screen_admit(struct screener screener, struct rte_mbuf *packet,
 enum drop_reason screen_output_of(struct screener screener, const struct rte_mbuf *packet,
 				  uint32_t interface)
 {
-	(void)screener, (void)packet, (void)interface;
-	return DROP_NONE;
+	return check_filter(screen_of(screener.screens, interface)->filter_out, screener.thread,
+			    packet);
 }

@@ -1,6 +1,6 @@
 /*
  * What an interface refuses. On the way in, a packet meets the blocklist, the reverse-path check
- * and the filter, in that order. stages/screen.h judges plain packets a burst at a time, and these
+ * and the filter, in that order. The stages judge plain packets a burst at a time, and these
  * functions all others. Any thread.
  */
 #pragma once

@@ -1,61 +1,13 @@
-/*
- * Holds plain packets against their interfaces' screens, in one batch for each screen. A packet
- * that is refused becomes odd, with the reason in `refusals`. See ../screen.h.
- */
+/* Holds plain packets against the screens of the interfaces that they came in on: ../screen.h. */
 #pragma once
 
 #include "fib/blocklist.h"
-#include "forward/screen.h"
-#include "forward/stages/positions.h"
-#include "forward/worker.h"
-
-struct batch {
-	const struct screen *screen;
-	size_t count;
-	uint8_t positions[BURST + 8];
-	uint8_t *frames[BURST + MAX_LANES];
-};
+#include "forward/stages/batch.h"
 
 union addresses {
 	uint32_t ipv4[BURST];
 	struct ip6_key ipv6[BURST];
 };
-
-/* Takes the packets that have the first number from `*next` on, and sets theirs to NO_SCREEN. */
-static inline bool next_batch(struct batch *batch, const struct burst *burst,
-			      const struct screens *screens, uint16_t numbers[BURST], size_t *next)
-{
-	uint8_t are_taken[BURST];
-	uint16_t in_any = 0;
-
-	for (size_t i = 0; i < BURST; i++)
-		in_any |= numbers[i];
-	if (in_any == NO_SCREEN)
-		return false;
-	while (numbers[*next] == NO_SCREEN)
-		++*next;
-	uint16_t number = numbers[*next];
-	for (size_t i = 0; i < BURST; i++) {
-		are_taken[i] = numbers[i] == number;
-		numbers[i] = numbers[i] == number ? NO_SCREEN : numbers[i];
-	}
-	batch->screen = &screens->by_number[number];
-	batch->count = find_positions(batch->positions, are_taken, burst->count, true);
-	for (size_t first = 0; first < batch->count; first += 8)
-		for (size_t n = 0; n < 8; n++)
-			batch->frames[first + n] = burst->frames[batch->positions[first + n]];
-	return true;
-}
-
-/* False if it has been refused already. */
-static inline bool refuse(struct burst *burst, size_t position, enum drop_reason reason)
-{
-	if (burst->refusals[position])
-		return false;
-	burst->sizes[position] = SIZE_ODD;
-	burst->refusals[position] = reason;
-	return true;
-}
 
 STAGE void gather_addresses(union addresses *addresses, const struct batch *batch,
 			    enum ip_family family, bool of_destinations)
@@ -131,6 +83,19 @@ STAGE void check_reverse_paths(struct worker *worker, const struct batch *batch,
 	}
 }
 
+/* So that no rule counts them, and they use up no rate. */
+static inline void leave_out_refused(struct batch *batch, const struct burst *burst)
+{
+	size_t n_kept = 0;
+
+	for (size_t n = 0, count = batch->count; n < count; n++)
+		if (!burst->refusals[batch->positions[n]]) {
+			batch->positions[n_kept] = batch->positions[n];
+			batch->frames[n_kept++] = batch->frames[n];
+		}
+	batch->count = n_kept;
+}
+
 /* What is for the router may be exempt, so it is left for exception.c, as odd packets are. */
 static inline void leave_local_packets(struct worker *worker, struct part part)
 {
@@ -170,6 +135,10 @@ STAGE void screen_input_part(struct worker *worker, const struct screens *screen
 			check_blocklist(worker, &batch, &sources, part.family);
 		if (screen->reverse_path.mode)
 			check_reverse_paths(worker, &batch, &sources, part.family);
+		if (screen->filter_in && (screen->blocklist || screen->reverse_path.mode))
+			leave_out_refused(&batch, burst);
+		if (screen->filter_in)
+			filter_batch(worker, screen->filter_in, &batch, part.family);
 	}
 }
 
