@@ -475,6 +475,14 @@ TEST(each_class_of_flood_at_linux_is_policed_under_its_own_name)
 	flood_linux(DROP_POLICED_LINK, frame_with(to(0), AT_ETHERTYPE, 2, 0x88cc), false);
 }
 
+TEST(a_source_without_a_way_back)
+{
+	start();
+	rig_settings("eth0")->screening.reverse_path.mode = REVERSE_PATH_LOOSE;
+	rig_reconfigure();
+	provoke(DROP_REVERSE_PATH, udp_frame(0, NOWHERE, FAR, 100), 0);
+}
+
 TEST(a_full_hold_queue)
 {
 	start();
@@ -617,6 +625,7 @@ int main(void)
 		RIG_TEST(forged_discovery_from_afar_is_not_policed_as_the_neighbors_own),
 		RIG_TEST(each_class_of_flood_is_policed_under_its_own_name),
 		RIG_TEST(each_class_of_flood_at_linux_is_policed_under_its_own_name),
+		RIG_TEST(a_source_without_a_way_back),
 		RIG_TEST(a_full_hold_queue),
 		RIG_TEST(a_control_thread_that_is_behind),
 		RIG_TEST(a_worker_that_is_behind_with_its_share),

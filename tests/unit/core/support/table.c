@@ -129,7 +129,7 @@ static uint32_t intern_label(struct route_batch *batch, enum ip_family family, u
 
 	room.nexthop = (struct nexthop){.n_paths = 1};
 	room.nexthop.paths[0] =
-		(struct path){label_gateway_in(family, label), "eth", true, .weight = 1};
+		(struct path){label_gateway_in(family, label), "eth", .onlink = true, .weight = 1};
 	room.nexthop.paths[0].interface[3] = '0' + label_link(label);
 	require(route_batch_intern(batch, &room.nexthop, &number, &error), error.text);
 	return number;
