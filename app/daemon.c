@@ -9,6 +9,7 @@
 #include "api/kernel/kernel.h"
 #include "api/rest/http.h"
 #include "base/log.h"
+#include "ctrl/filters.h"
 #include "ctrl/host/host.h"
 #include "ctrl/stats/books.h"
 #include "port/eal.h"
@@ -184,10 +185,12 @@ static bool fill_router(struct daemon *daemon)
 
 	router_seed(daemon->router, daemon->running.history.secret);
 	tap_store_attach(daemon->router);
-	if (!links_prepare(&change, daemon->router, &daemon->first.config->settings, true,
+	if (!filters_stage(daemon->router, &daemon->first.config->settings, daemon->error) ||
+	    !links_prepare(&change, daemon->router, &daemon->first.config->settings, true,
 			   daemon->error))
 		return false;
 	links_commit(&change, daemon->router);
+	filters_unstage(daemon->router);
 	if (!load_source(daemon, "config", daemon->first.routes))
 		return false;
 	/* A source whose routes have all expired must not count towards the limit. */

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "ctrl/doctor/doctor.h"
 #include "daemon.h"
+#include "forward/filter/filter.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -60,6 +61,8 @@ static bool check(struct config *config, struct error *error)
 	bool is_sound =
 		routes && blocklists_rehearse(NULL, &config->settings, READ_ALL_FILES, error);
 
+	array_foreach(filter, &config->settings.filters)
+		is_sound = is_sound && filter_check(filter, error);
 	route_batch_free(routes);
 	config_free(config);
 	return is_sound;

@@ -10,6 +10,7 @@
 #include "ctrl/aggregate.h"
 #include "ctrl/connected.h"
 #include "ctrl/events/events.h"
+#include "ctrl/filters.h"
 #include "ctrl/host/host.h"
 #include "ctrl/inlets.h"
 #include "ctrl/link_state.h"
@@ -313,6 +314,7 @@ void links_commit(struct links_change *change, struct router *router)
 {
 	struct port *left[RTE_MAX_ETHPORTS] = {0};
 
+	filters_swap(router);
 	vrfs_commit(&change->vrfs, router);
 	cut_links(change, router);
 	interface_stats_collect_all(router);
@@ -322,6 +324,7 @@ void links_commit(struct links_change *change, struct router *router)
 	host_commit(router, change->settings);
 	virtual_poll(router);
 	crew_deal(&router->crew, &router->interfaces, &router->plane.rcu);
+	filters_pass_on_counts(router);
 	follow_plans(change, router);
 	free(change->staged);
 	free(change->successors);

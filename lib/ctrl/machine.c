@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "ctrl/cores.h"
+#include "ctrl/filters.h"
 #include "ctrl/neighbor.h"
 #include "forward/worker.h"
 #include "port/eal.h"
@@ -77,7 +78,8 @@ struct memory_needs machine_memory(const struct layout *layout, const struct set
 {
 	return (struct memory_needs){.nodes = machine_nic_nodes(settings),
 				     .pool = pools_memory(layout->pool_sizes),
-				     .other = fib_heap_needed(settings->fib_ipv4) + OTHER_MEMORY};
+				     .other = fib_heap_needed(settings->fib_ipv4) +
+					      filters_heap_needed(settings) + OTHER_MEMORY};
 }
 
 bool machine_start(const struct layout *layout, const struct settings *settings,

@@ -19,6 +19,7 @@ ctrl_dep = declare_dependency(
       'crew.c',
       'doctor/doctor.c',
       'doctor/placement.c',
+      'filters.c',
       'host/addresses.c',
       'host/device.c',
       'host/flows.c',

@@ -5,6 +5,7 @@
 #include "ctrl/aggregate.h"
 #include "ctrl/connected.h"
 #include "ctrl/events/events.h"
+#include "ctrl/filters.h"
 #include "ctrl/host/host.h"
 #include "ctrl/link_state.h"
 #include "ctrl/links.h"
@@ -79,6 +80,7 @@ struct counters router_destroy(struct router *router)
 	rcu_drain(&router->plane.rcu);
 	links_close(router);
 	sflow_destroy(router);
+	filters_destroy(router);
 	neighbors_destroy(&router->neighbors);
 	reassembly_destroy(router);
 	router->counters.dropped[DROP_INTERFACE_DOWN] += crew_discard_exceptions(&router->crew);

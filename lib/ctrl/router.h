@@ -32,6 +32,7 @@ struct router {
 	struct route_batch *connected;	       /* the present content of that source */
 	struct route_batch *virtual_routes;    /* and the part that virtual addresses add */
 	struct keyset virtual_macs;	       /* as workers know them */
+	struct filter_set *filters, *staged_filters;
 	struct crew crew;
 	struct layout layout;
 	struct pools pools;

@@ -1,6 +1,7 @@
 #include "ctrl/screens.h"
 
 #include "ctrl/blocklists.h"
+#include "ctrl/filters.h"
 
 static void describe(struct screen *screen, const struct router *router,
 		     const struct interface *interface)
@@ -8,6 +9,8 @@ static void describe(struct screen *screen, const struct router *router,
 	const struct screen_settings *wanted = &interface->screening;
 
 	memset(screen, 0, sizeof(*screen)); /* its bytes are a key */
+	screen->filter_in = filters_find(router, wanted->filter_in);
+	screen->filter_out = filters_find(router, wanted->filter_out);
 	screen->blocklist = blocklists_find(router, wanted->blocklist);
 	if (wanted->reverse_path.mode) {
 		screen->reverse_path = wanted->reverse_path;

@@ -134,6 +134,7 @@ struct settings {
 	char *state_dir;
 	ARRAY(struct vrf_settings) vrfs; /* all but the main one */
 	struct kernel_route_settings kernel_routes;
+	ARRAY(struct filter_settings) filters; /* see forward/filter/rule.h */
 	ARRAY(struct interface_settings) interfaces;
 	struct keyset interface_names; /* numbered as `interfaces` are; for the config's readers */
 	ARRAY(struct neighbor_settings) neighbors;

@@ -1,4 +1,9 @@
-forward_deps = [fib_dep, nhop_dep, dependency('libpcap', include_type: 'system')]
+# The config's readers use it too, and they need no DPDK.
+filter_rule_dep = declare_dependency(
+  link_with: static_library('filter_rule', 'filter/rule.c', include_directories: lib_root),
+)
+
+forward_deps = [filter_rule_dep, fib_dep, nhop_dep, dependency('libpcap', include_type: 'system')]
 
 # The stages are written once and built for each instruction set: name, lanes, compiler flags.
 pipeline_builds = [['baseline', 4, []]]
@@ -44,7 +49,6 @@ forward_dep = declare_dependency(
       'filter/judge.c',
       'filter/meter.c',
       'filter/prefixes.c',
-      'filter/rule.c',
       'filter/tries.c',
       'idle.c',
       'inlet.c',

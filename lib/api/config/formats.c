@@ -19,8 +19,7 @@
 enum { SHORTEST_RSS_KEY = 40 };
 enum { LONGEST_DEVICE_NAME = 63 }; /* DPDK's RTE_DEV_NAME_MAX_LEN, less the NUL */
 
-/* "LOW-HIGH". */
-static bool parse_range(const char *text, uint64_t max, uint64_t *low, uint64_t *high)
+bool format_parse_range(const char *text, uint64_t max, uint64_t *low, uint64_t *high)
 {
 	const char *hyphen = strchr(text, '-');
 	char start[16] = {0};
@@ -46,7 +45,7 @@ bool format_parse_service(const char *text, struct host_service *service, struct
 				     text);
 	const char *ports = text + 4;
 	bool is_sound = strchr(ports, '-')
-				? parse_range(ports, UINT16_MAX, &low, &high)
+				? format_parse_range(ports, UINT16_MAX, &low, &high)
 				: text_to_number(ports, UINT16_MAX, &low) && (high = low);
 	if (!is_sound || low == 0)
 		return error_invalid(error,
@@ -61,7 +60,7 @@ bool format_parse_core_range(const char *text, int *first, int *last, struct err
 {
 	uint64_t low, high;
 
-	if (!parse_range(text, CPU_SETSIZE - 1, &low, &high))
+	if (!format_parse_range(text, CPU_SETSIZE - 1, &low, &high))
 		return error_invalid(error,
 				     "\"%.60s\" is not a range of cores from 0 to %d; write a list "
 				     "such as [2-5, 8]",
@@ -206,6 +205,16 @@ static bool respell_route_prefix(const char *text, char *out, struct error *erro
 	       write_out(out, "%s", ip_prefix_text(&prefix).s);
 }
 
+static bool respell_network(const char *text, char *out, struct error *error)
+{
+	struct ip_prefix prefix;
+
+	return ip_network_parse(text, &prefix, error) &&
+	       write_out(out, "%s",
+			 strchr(text, '/') ? ip_prefix_text(&prefix).s
+					   : ip_addr_text(&prefix.addr).s);
+}
+
 static bool respell_mac(const char *text, char *out, struct error *error)
 {
 	struct mac_addr mac;
@@ -320,6 +329,7 @@ bool format_respell(const char *format, const char *text, const char *folder,
 		{"interface-name", respell_interface_name},
 		{"ip-address", respell_address},
 		{"mac-address", respell_mac},
+		{"network", respell_network},
 		{"route-prefix", respell_route_prefix},
 		{"screen-name", respell_screen_name},
 		{"service", respell_service},

@@ -14,6 +14,9 @@ enum { FORMAT_TEXT_SIZE = PATH_MAX };
 bool format_respell(const char *format, const char *text, const char *folder,
 		    char out[FORMAT_TEXT_SIZE], struct error *error);
 
+/* "LOW-HIGH". */
+bool format_parse_range(const char *text, uint64_t max, uint64_t *low, uint64_t *high);
+
 /* "2-5". */
 bool format_parse_core_range(const char *text, int *first, int *last, struct error *error);
 

@@ -6,7 +6,7 @@ embed = generator(
   capture: true,
 )
 
-config_needs = [routes_dep, jansson, threads, dependency('yaml-0.1')]
+config_needs = [filter_rule_dep, routes_dep, jansson, threads, dependency('yaml-0.1')]
 
 config_dep = declare_dependency(
   link_with: static_library(
@@ -17,10 +17,12 @@ config_dep = declare_dependency(
       'config.c',
       'config_machine.c',
       'config_routes.c',
+      'filter_words.c',
       'formats.c',
       'places.c',
       'schema.c',
       'settings_blocklists.c',
+      'settings_filters.c',
       'settings_host.c',
       'settings_kernel.c',
       'settings_layers.c',

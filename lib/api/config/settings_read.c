@@ -5,6 +5,7 @@
 
 #include "api/config/formats.h"
 #include "api/config/schema.h"
+#include "forward/filter/rule.h"
 
 enum { LONGEST_SOCKET_PATH = sizeof(((struct sockaddr_un *)NULL)->sun_path) - 1 };
 
@@ -142,7 +143,8 @@ bool settings_read(struct config *config, struct error *error)
 	       settings_read_network(config, schema, error) && settings_read_vrfs(config, error) &&
 	       settings_read_sflow(config, schema_property(schema, "sflow"), error) &&
 	       settings_read_screens(config) && settings_read_blocklists(config, error) &&
-	       settings_read_host(config, error) && settings_read_kernel_routes(config, error);
+	       settings_read_filters(config, error) && settings_read_host(config, error) &&
+	       settings_read_kernel_routes(config, error);
 }
 
 void settings_free(struct settings *settings)
@@ -159,6 +161,9 @@ void settings_free(struct settings *settings)
 	array_foreach(list, &settings->blocklists)
 		free(list->file);
 	free(settings->blocklists.items);
+	array_foreach(filter, &settings->filters)
+		filter_settings_free(filter);
+	free(settings->filters.items);
 	free(settings->worker_cores.items);
 	free(settings->eal.items);
 	free(settings->api.socket);

@@ -33,6 +33,9 @@ bool settings_read_screens(struct config *config);
 /* The part that reads "blocklists", and checks the interfaces against them. It opens no file. */
 bool settings_read_blocklists(struct config *config, struct error *error);
 
+/* The part that reads "filters", and checks the interfaces against them. */
+bool settings_read_filters(struct config *config, struct error *error);
+
 /* The part that reads "sflow", after the interfaces. */
 bool settings_read_sflow(struct config *config, const json_t *schema, struct error *error);
 

@@ -57,10 +57,9 @@ static bool put_item(json_t *flat, const char *list, const json_t *item)
 {
 	if (strcmp(list, "interfaces") == 0)
 		return put_interface(flat, item);
-	if (strcmp(list, "vrfs") == 0)
-		return put(flat, item, "vrfs/%s", json_text(item, "name"));
-	if (strcmp(list, "blocklists") == 0)
-		return put(flat, item, "blocklists/%s", json_text(item, "name"));
+	if (strcmp(list, "vrfs") == 0 || strcmp(list, "filters") == 0 ||
+	    strcmp(list, "blocklists") == 0)
+		return put(flat, item, "%s/%s", list, json_text(item, "name"));
 	if (strcmp(list, "neighbors") == 0)
 		return put(flat, json_object_get(item, "mac"), "neighbors/%s/%s",
 			   json_text(item, "interface"), json_text(item, "address"));
@@ -75,8 +74,8 @@ static bool put_item(json_t *flat, const char *list, const json_t *item)
 json_t *flat_from_document(const json_t *document)
 {
 	/* Each may refer to those before it. */
-	static const char *const lists[] = {"vrfs",	 "blocklists", "interfaces",
-					    "neighbors", "routes",     "route_files"};
+	static const char *const lists[] = {"vrfs",	 "filters", "blocklists", "interfaces",
+					    "neighbors", "routes",  "route_files"};
 	json_t *flat = json_copy((json_t *)document);
 	bool done = flat != NULL;
 	const json_t *item;

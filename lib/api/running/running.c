@@ -7,6 +7,7 @@
 #include "api/kernel/kernel.h"
 #include "api/running/flat.h"
 #include "base/log.h"
+#include "ctrl/filters.h"
 
 enum { UNDO_RETRY_MILLISECONDS = 5000 };
 
@@ -28,6 +29,17 @@ json_t *running_document(struct running *running)
 	json_t *document = json_incref(running->history.running);
 	pthread_mutex_unlock(&running->viewing);
 	return document;
+}
+
+const json_t *running_hold(struct running *running)
+{
+	pthread_mutex_lock(&running->changing);
+	return running->history.running;
+}
+
+void running_let_go(struct running *running)
+{
+	pthread_mutex_unlock(&running->changing);
 }
 
 json_t *running_time_to_confirm(struct running *running)
@@ -73,17 +85,20 @@ static bool apply(struct running *running, const struct proposal *proposal, stru
 	struct change saved = unsaved;
 
 	saved.saved_config = text;
-	bool has_lists = !config || blocklists_prepare(&running->blocklists, &config->settings,
-						       proposal->reading, error);
-	bool done = has_lists && (text || error_no_memory(error)) &&
+	bool is_prepared =
+		!config || (filters_stage(running->control->router, &config->settings, error) &&
+			    blocklists_prepare(&running->blocklists, &config->settings,
+					       proposal->reading, error));
+	bool done = is_prepared && (text || error_no_memory(error)) &&
 		    control_change(running->control, &saved, error);
 	/*
 	 * An undoing may be the only way back to the router, so no disk must stop it. The deadline
 	 * on the disk tells the next start the same.
 	 */
-	if (!done && has_lists && proposal->is_undoing)
+	if (!done && is_prepared && proposal->is_undoing)
 		done = control_change(running->control, &unsaved, error);
 	free(text);
+	filters_unstage(running->control->router);
 	blocklists_conclude(&running->blocklists, done && config ? &config->settings : NULL);
 	/* An undoing brings a list back with its entries. */
 	if (!(done ? proposal->next.undo : running->history.undo))
@@ -137,8 +152,11 @@ static bool rehearse(struct running *running, const struct proposal *proposal, s
 	struct rehearsal rehearsal = {&proposal->candidate.config->settings, .error = error};
 
 	control_call(running->control, check_links, &rehearsal);
-	return rehearsal.is_sound && blocklists_rehearse(&running->blocklists, rehearsal.settings,
-							 proposal->reading, error);
+	bool is_sound = rehearsal.is_sound &&
+			filters_stage(running->control->router, rehearsal.settings, error);
+	filters_unstage(running->control->router);
+	return is_sound && blocklists_rehearse(&running->blocklists, rehearsal.settings,
+					       proposal->reading, error);
 }
 
 static bool schedule_undo(const struct running *running, struct proposal *proposal,

@@ -50,6 +50,10 @@ void running_destroy(struct running *running);
 /* A reference to the present document. */
 json_t *running_document(struct running *running);
 
+/* The present document, which the router agrees with: no change is made between these two. */
+const json_t *running_hold(struct running *running);
+void running_let_go(struct running *running);
+
 /* Seconds until a change is undone, or JSON's null. */
 json_t *running_time_to_confirm(struct running *running);
 

@@ -117,9 +117,11 @@ static bool build_tables(struct filter *filter, const struct filter_settings *se
 		      build_classes(filter, &clauses)) ||
 		     error_no_memory(error));
 
-	for (enum key_kind kind = 0; done && kind < COUNT_OF(filter->tries); kind++)
+	for (enum key_kind kind = 0; done && kind < COUNT_OF(filter->tries); kind++) {
+		filter->tries[kind].is_rehearsal = filter->n_threads == 0;
 		done = tries_build(&filter->tries[kind], &clauses, kind, filter->n_classes,
 				   filter_default_number(filter), error);
+	}
 	clauses_free(&clauses);
 	return done;
 }
@@ -191,11 +193,21 @@ struct filter *filter_build(const struct filter_settings *settings, unsigned n_t
 	filter->n_rules = settings->rules.count;
 	filter->n_threads = n_threads;
 	if (build_tables(filter, settings, error) &&
-	    ((set_actions(filter, settings) && make_threads(filter)) || error_no_memory(error)))
+	    (!n_threads || (set_actions(filter, settings) && make_threads(filter)) ||
+	     error_no_memory(error)))
 		return filter;
 	error_prepend(error, "filter %s: ", settings->name);
 	filter_free(filter);
 	return NULL;
+}
+
+bool filter_check(const struct filter_settings *settings, struct error *error)
+{
+	struct filter *filter = filter_build(settings, 0, error);
+	bool is_sound = filter != NULL;
+
+	filter_free(filter);
+	return is_sound;
 }
 
 void filter_free(struct filter *filter)

@@ -2,7 +2,6 @@
 
 #include <netinet/in.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 struct maker {
 	clause_list *clauses;
@@ -10,27 +9,6 @@ struct maker {
 	const struct filter_rule *rule;
 	rule_number number;
 };
-
-static int compare_spans(const void *first, const void *second)
-{
-	const struct span *a = first, *b = second;
-
-	return (a->first > b->first) - (a->first < b->first);
-}
-
-void spans_tidy(span_list *spans)
-{
-	if (!spans->count)
-		return;
-	struct span *last = spans->items;
-	qsort(spans->items, spans->count, sizeof(*last), compare_spans);
-	array_foreach(span, spans)
-		if (span->first <= last->last + 1)
-			last->last = MAX(last->last, span->last);
-		else
-			*++last = *span;
-	spans->count = last + 1 - spans->items;
-}
 
 static bool add_spans(span_list *to, const span_list *from)
 {

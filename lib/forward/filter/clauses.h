@@ -20,6 +20,3 @@ typedef ARRAY(struct clause) clause_list;
 bool clauses_make(clause_list *clauses, const struct filter_settings *settings,
 		  const struct prefix_table *sources, const struct prefix_table *destinations);
 void clauses_free(clause_list *clauses);
-
-/* Sorts them, and joins those that touch. */
-void spans_tidy(span_list *spans);

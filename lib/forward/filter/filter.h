@@ -29,6 +29,9 @@ struct filter *filter_build(const struct filter_settings *settings, unsigned n_t
 			    struct error *error);
 void filter_free(struct filter *filter);
 
+/* Refuses what filter_build would for its size. It needs no DPDK. */
+bool filter_check(const struct filter_settings *settings, struct error *error);
+
 /*
  * Counts the packets, and gives each DROP_NONE, DROP_FILTERED, DROP_FILTER_REJECTED,
  * DROP_FILTER_RATE or DROP_FILTER_EVASION. No two threads may use the same `thread`.

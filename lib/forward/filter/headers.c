@@ -13,20 +13,13 @@ enum {
 
 struct transport_layout transport_layout_of(uint8_t protocol)
 {
-	switch (protocol) {
-	case IPPROTO_TCP:
+	if (protocol == IPPROTO_TCP)
 		return (struct transport_layout){UINT32_MAX, sizeof(struct rte_tcp_hdr), UINT8_MAX};
-	case IPPROTO_UDP:
-	case IPPROTO_UDPLITE:
-	case IPPROTO_SCTP:
-	case IPPROTO_DCCP:
+	if (protocol_has_ports(protocol))
 		return (struct transport_layout){.ports = UINT32_MAX, .size = 8};
-	case IPPROTO_ICMP:
-	case IPPROTO_ICMPV6:
+	if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6)
 		return (struct transport_layout){.ports = RTE_BE32(0xffff0000), .size = 4};
-	default:
-		return (struct transport_layout){0};
-	}
+	return (struct transport_layout){0};
 }
 
 /* Whether it could overwrite what the first fragment was judged by (RFC 1858, RFC 5722). */

@@ -50,4 +50,9 @@ struct filter_settings {
 
 extern const char *const filter_action_names[FILTER_ACTIONS];
 
+/* Sorts them, and joins those that touch. */
+void spans_tidy(span_list *spans);
+
+bool protocol_has_ports(uint8_t protocol);
+
 void filter_settings_free(struct filter_settings *settings);

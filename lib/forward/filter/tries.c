@@ -156,7 +156,7 @@ bool tries_build(struct tries *tries, const clause_list *clauses, enum key_kind 
 		if (done && clause->kind == kind)
 			done = add_clause(tries, &boxes, clause, n_classes, error);
 	done = done && (!boxes.count || plan_parts(&plan, boxes.items, boxes.count, error));
-	for (; done && tries->count < plan.count; tries->count++)
+	for (; done && !tries->is_rehearsal && tries->count < plan.count; tries->count++)
 		done = build_part(&tries->contexts[tries->count], &plan.parts[tries->count], error);
 	free(boxes.items);
 	return done;

@@ -14,6 +14,7 @@ enum { MAX_TRIES = 32 };
 struct tries {
 	struct rte_acl_ctx *contexts[MAX_TRIES];
 	unsigned count;
+	bool is_rehearsal; /* set beforehand: they are planned, but rte_acl is not called */
 	rule_number *alone[FIELDS]; /* by class: the first rule that asks for nothing else */
 };
 
