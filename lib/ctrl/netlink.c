@@ -1,6 +1,10 @@
 #include "ctrl/netlink.h"
 
 #include <errno.h>
+#include <linux/fib_rules.h>
+#include <linux/nexthop.h>
+
+#include "base/array.h"
 
 struct mnl_socket *netlink_open(unsigned groups, struct error *error)
 {
@@ -42,6 +46,21 @@ struct datagram_room {
 	_Alignas(struct nlmsghdr) char bytes[NETLINK_BUFFER_SIZE];
 };
 
+static bool has_header(const struct nlmsghdr *message)
+{
+	static const uint8_t sizes[] = {
+		[NLMSG_ERROR... NLMSG_DONE] = sizeof(int),
+		[RTM_NEWLINK... RTM_DELLINK] = sizeof(struct ifinfomsg),
+		[RTM_NEWADDR... RTM_DELADDR] = sizeof(struct ifaddrmsg),
+		[RTM_NEWROUTE... RTM_DELROUTE] = sizeof(struct rtmsg),
+		[RTM_NEWRULE... RTM_DELRULE] = sizeof(struct fib_rule_hdr),
+		[RTM_NEWNEXTHOP... RTM_DELNEXTHOP] = sizeof(struct nhmsg),
+	};
+
+	return message->nlmsg_type >= COUNT_OF(sizes) ||
+	       mnl_nlmsg_get_payload_len(message) >= sizes[message->nlmsg_type];
+}
+
 /* mnl_cb_run would leave the rest of an interrupted dump in the socket. */
 static int receive(struct mnl_socket *socket, netlink_reader *reader, void *context,
 		   struct answer *answer, struct datagram_room *room)
@@ -55,10 +74,11 @@ static int receive(struct mnl_socket *socket, netlink_reader *reader, void *cont
 		if (message->nlmsg_flags & NLM_F_DUMP_INTR)
 			answer->failure = EINTR;
 		if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE) {
-			answer->failure =
-				-*(int *)mnl_nlmsg_get_payload(message) ?: answer->failure;
+			if (has_header(message))
+				answer->failure =
+					-*(int *)mnl_nlmsg_get_payload(message) ?: answer->failure;
 			answer->is_complete = true;
-		} else if (reader) {
+		} else if (reader && has_header(message)) {
 			reader(message, context);
 		}
 	}
@@ -116,6 +136,27 @@ void netlink_nested(const struct nlattr *nest, const struct nlattr **table, unsi
 		sort_attributes("", 0, table, count);
 }
 
+uint8_t netlink_u8(const struct nlattr *attribute)
+{
+	return attribute && mnl_attr_validate(attribute, MNL_TYPE_U8) == 0
+		       ? mnl_attr_get_u8(attribute)
+		       : 0;
+}
+
+uint32_t netlink_u32(const struct nlattr *attribute)
+{
+	return attribute && mnl_attr_validate(attribute, MNL_TYPE_U32) == 0
+		       ? mnl_attr_get_u32(attribute)
+		       : 0;
+}
+
+const char *netlink_text(const struct nlattr *attribute)
+{
+	return attribute && mnl_attr_validate(attribute, MNL_TYPE_NUL_STRING) == 0
+		       ? mnl_attr_get_str(attribute)
+		       : "";
+}
+
 struct ip_addr netlink_address(const struct nlattr *attribute)
 {
 	size_t size = attribute ? mnl_attr_get_payload_len(attribute) : 0;
@@ -124,6 +165,13 @@ struct ip_addr netlink_address(const struct nlattr *attribute)
 	if (address.family)
 		memcpy(address.bytes, mnl_attr_get_payload(attribute), size);
 	return address;
+}
+
+struct ip_prefix netlink_prefix(const struct nlattr *attribute, uint8_t len)
+{
+	struct ip_prefix prefix = {netlink_address(attribute), len};
+
+	return len <= ip_family_bits(prefix.addr.family) ? prefix : (struct ip_prefix){0};
 }
 
 void netlink_put_address(struct nlmsghdr *message, uint16_t type, const struct ip_addr *address)

@@ -25,6 +25,7 @@ struct netlink_request {
 struct nlmsghdr *netlink_begin(struct netlink_request *room, uint16_t type, uint16_t flags,
 			       const void *header, size_t size);
 
+/* A message about a link, address, route, rule or nexthop object has all of its fixed header. */
 typedef void netlink_reader(const struct nlmsghdr *message, void *context);
 
 /*
@@ -43,8 +44,15 @@ void netlink_attributes(const struct nlmsghdr *message, size_t header_size,
 			const struct nlattr **table, unsigned count);
 void netlink_nested(const struct nlattr *nest, const struct nlattr **table, unsigned count);
 
+/* Each gives 0 or "" if the attribute is NULL, or is not of that kind. */
+uint8_t netlink_u8(const struct nlattr *attribute);
+uint32_t netlink_u32(const struct nlattr *attribute);
+const char *netlink_text(const struct nlattr *attribute);
+
 /* IP_NONE if the attribute is NULL, or has the size of neither family. */
 struct ip_addr netlink_address(const struct nlattr *attribute);
+/* Likewise, and also if `len` is too long for it. */
+struct ip_prefix netlink_prefix(const struct nlattr *attribute, uint8_t len);
 void netlink_put_address(struct nlmsghdr *message, uint16_t type, const struct ip_addr *address);
 
 static inline uint8_t netlink_family(enum ip_family family)

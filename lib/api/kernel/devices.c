@@ -40,15 +40,10 @@ static enum device_kind read_kind(const struct nlattr *link_info)
 	const struct nlattr *info[IFLA_INFO_KIND + 1];
 
 	netlink_nested(link_info, info, COUNT_OF(info));
-	for (int kind = 0; info[IFLA_INFO_KIND] && kind < DEVICE_KINDS; kind++)
-		if (strcmp(mnl_attr_get_str(info[IFLA_INFO_KIND]), names[kind]) == 0)
+	for (int kind = 0; kind < DEVICE_KINDS; kind++)
+		if (strcmp(netlink_text(info[IFLA_INFO_KIND]), names[kind]) == 0)
 			return kind;
 	return DEVICE_OTHER;
-}
-
-static uint32_t number_or_zero(const struct nlattr *attribute)
-{
-	return attribute ? mnl_attr_get_u32(attribute) : 0;
 }
 
 static struct device_facts read_facts(const struct nlmsghdr *message)
@@ -59,13 +54,12 @@ static struct device_facts read_facts(const struct nlmsghdr *message)
 	netlink_attributes(message, sizeof(*head), has, COUNT_OF(has));
 	struct device_facts facts = {
 		/* An index in another namespace means nothing here. */
-		.parent = has[IFLA_LINK_NETNSID] ? 0 : number_or_zero(has[IFLA_LINK]),
-		.master = number_or_zero(has[IFLA_MASTER]),
+		.parent = has[IFLA_LINK_NETNSID] ? 0 : netlink_u32(has[IFLA_LINK]),
+		.master = netlink_u32(has[IFLA_MASTER]),
 		.flags = head->ifi_flags & (IFF_UP | IFF_RUNNING | IFF_LOWER_UP),
 		.kind = read_kind(has[IFLA_LINKINFO]),
-		.is_protodown = has[IFLA_PROTO_DOWN] && mnl_attr_get_u8(has[IFLA_PROTO_DOWN])};
-	if (has[IFLA_IFNAME])
-		strncpy(facts.name, mnl_attr_get_str(has[IFLA_IFNAME]), sizeof(facts.name) - 1);
+		.is_protodown = netlink_u8(has[IFLA_PROTO_DOWN])};
+	strncpy(facts.name, netlink_text(has[IFLA_IFNAME]), sizeof(facts.name) - 1);
 	if (has[IFLA_ADDRESS] && mnl_attr_get_payload_len(has[IFLA_ADDRESS]) == sizeof(facts.mac))
 		memcpy(&facts.mac, mnl_attr_get_payload(has[IFLA_ADDRESS]), sizeof(facts.mac));
 	return facts;
@@ -119,7 +113,7 @@ bool devices_read_link(struct devices *devices, const struct nlmsghdr *message)
 static bool is_added(const struct device *device, const struct ifaddrmsg *head,
 		     const struct nlattr *protocol)
 {
-	unsigned maker = protocol ? mnl_attr_get_u8(protocol) : IFAPROT_UNSPEC;
+	unsigned maker = netlink_u8(protocol);
 
 	if (!device || head->ifa_flags & (IFA_F_TENTATIVE | IFA_F_DADFAILED))
 		return false;
@@ -139,8 +133,7 @@ bool devices_read_address(struct devices *devices, const struct nlmsghdr *messag
 	netlink_attributes(message, sizeof(*head), has, COUNT_OF(has));
 	struct added_address address = {
 		.ifindex = head->ifa_index,
-		.prefix = {netlink_address(has[IFA_LOCAL] ?: has[IFA_ADDRESS]),
-			   head->ifa_prefixlen}};
+		.prefix = netlink_prefix(has[IFA_LOCAL] ?: has[IFA_ADDRESS], head->ifa_prefixlen)};
 	/* A route goes with its preferred source, wherever that is. A first address revives legs.
 	 */
 	if (!(message->nlmsg_flags & NLM_F_MULTI) && head->ifa_family == AF_INET)

@@ -9,13 +9,21 @@ int linux_leg_compare(const void *first, const void *second)
 	return memcmp(first, second, offsetof(struct linux_leg, flags));
 }
 
+/* IP_NONE for any other kind of gateway, such as a MAC. */
 static struct ip_addr read_via(const struct nlattr *attribute)
 {
 	const struct rtvia *via = mnl_attr_get_payload(attribute);
-	struct ip_addr address = {.family = via->rtvia_family == AF_INET ? IP_V4 : IP_V6};
 
-	memcpy(address.bytes, via->rtvia_addr, ip_family_bits(address.family) / 8);
-	return address;
+	for (enum ip_family family = IP_V4; family <= IP_V6; family++) {
+		struct ip_addr address = {.family = family};
+		size_t size = ip_family_bits(family) / 8;
+		if (mnl_attr_get_payload_len(attribute) == sizeof(*via) + size &&
+		    via->rtvia_family == netlink_family(family)) {
+			memcpy(address.bytes, via->rtvia_addr, size);
+			return address;
+		}
+	}
+	return (struct ip_addr){0};
 }
 
 static uint8_t leg_flags(unsigned flags)
@@ -27,13 +35,14 @@ static void read_leg_attribute(struct linux_leg *leg, const struct nlattr *attri
 {
 	switch (mnl_attr_get_type(attribute)) {
 	case RTA_OIF:
-		leg->ifindex = mnl_attr_get_u32(attribute);
+		leg->ifindex = netlink_u32(attribute);
 		break;
 	case RTA_GATEWAY:
 		leg->gateway = netlink_address(attribute);
 		break;
 	case RTA_VIA:
 		leg->gateway = read_via(attribute);
+		leg->flags |= leg->gateway.family ? 0 : LEG_ODD;
 		break;
 	case RTA_ENCAP:
 		leg->flags |= LEG_ODD;
@@ -76,7 +85,7 @@ static void read_attribute(struct route_message *message, struct linux_leg *only
 
 	switch (mnl_attr_get_type(attribute)) {
 	case RTA_TABLE:
-		message->table = mnl_attr_get_u32(attribute);
+		message->table = netlink_u32(attribute);
 		break;
 	case RTA_DST:
 		message->prefix.addr = netlink_address(attribute);
@@ -85,10 +94,10 @@ static void read_attribute(struct route_message *message, struct linux_leg *only
 		route->selector = hash_attribute(route->selector, attribute) | 1;
 		break;
 	case RTA_PRIORITY:
-		route->metric = mnl_attr_get_u32(attribute);
+		route->metric = netlink_u32(attribute);
 		break;
 	case RTA_NH_ID:
-		route->object = mnl_attr_get_u32(attribute);
+		route->object = netlink_u32(attribute);
 		break;
 	case RTA_MULTIPATH:
 		read_legs(route, attribute);
@@ -101,6 +110,12 @@ static void read_attribute(struct route_message *message, struct linux_leg *only
 	default:
 		read_leg_attribute(only, attribute);
 	}
+}
+
+static bool is_network(const struct ip_prefix *prefix, enum ip_family family)
+{
+	return prefix->addr.family == family && prefix->len <= ip_family_bits(family) &&
+	       !(ip_addr_bits(&prefix->addr) & ~ip_bits_mask(prefix->len));
 }
 
 bool route_message_read(struct route_message *message, const struct nlmsghdr *header)
@@ -122,6 +137,8 @@ bool route_message_read(struct route_message *message, const struct nlmsghdr *he
 				      .type = head->rtm_type};
 	mnl_attr_for_each(attribute, header, sizeof(*head))
 		read_attribute(message, &only, attribute);
+	if (!is_network(&message->prefix, is_ipv6 ? IP_V6 : IP_V4))
+		return false;
 	/* Whether an object's legs are spelled out depends on net.ipv4.nexthop_compat_mode. */
 	if (route->object)
 		route->n_legs = 0;

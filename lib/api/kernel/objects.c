@@ -54,7 +54,7 @@ static bool read_attribute(struct object *object, uint32_t *id, const struct nla
 {
 	switch (mnl_attr_get_type(attribute)) {
 	case NHA_ID:
-		*id = mnl_attr_get_u32(attribute);
+		*id = netlink_u32(attribute);
 		break;
 	case NHA_GROUP:
 		return read_members(object, attribute);
@@ -62,7 +62,7 @@ static bool read_attribute(struct object *object, uint32_t *id, const struct nla
 		object->is_blackhole = true;
 		break;
 	case NHA_OIF:
-		object->leg.ifindex = mnl_attr_get_u32(attribute);
+		object->leg.ifindex = netlink_u32(attribute);
 		break;
 	case NHA_GATEWAY:
 		object->leg.gateway = netlink_address(attribute);

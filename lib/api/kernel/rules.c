@@ -22,7 +22,7 @@ static void count_rule(const struct nlmsghdr *message, void *context)
 	struct census *census = context;
 
 	netlink_attributes(message, sizeof(struct fib_rule_hdr), has, COUNT_OF(has));
-	if (has[FRA_PROTOCOL] && mnl_attr_get_u8(has[FRA_PROTOCOL]) == PROTOCOL_HOPD)
+	if (netlink_u8(has[FRA_PROTOCOL]) == PROTOCOL_HOPD)
 		census->lacks_memory |=
 			!array_push(&census->sources, netlink_address(has[FRA_SRC]));
 }

@@ -24,15 +24,15 @@ static void survey_address(const struct nlmsghdr *message, void *context)
 	const struct tap_wish *wish = survey->wish;
 
 	netlink_attributes(message, sizeof(*header), has, IFA_MAX + 1);
-	struct ip_prefix prefix = {netlink_address(has[IFA_LOCAL] ?: has[IFA_ADDRESS]),
-				   header->ifa_prefixlen};
-	uint8_t maker = has[IFA_PROTO] ? mnl_attr_get_u8(has[IFA_PROTO]) : IFAPROT_UNSPEC;
+	struct ip_prefix prefix =
+		netlink_prefix(has[IFA_LOCAL] ?: has[IFA_ADDRESS], header->ifa_prefixlen);
+	uint8_t maker = netlink_u8(has[IFA_PROTO]);
 	const struct ip_prefix *wanted = bsearch(&prefix, wish->addresses, wish->n_addresses,
 						 sizeof(prefix), addresses_compare);
 	/* Linux makes a link-local one when the MTU has just become enough for IPv6. */
 	if (wanted && maker != IFAPROT_KERNEL_LL)
 		survey->is_there[wanted - wish->addresses] = true;
-	else if (maker == PROTOCOL_HOPD || maker == IFAPROT_KERNEL_LL)
+	else if (prefix.addr.family && (maker == PROTOCOL_HOPD || maker == IFAPROT_KERNEL_LL))
 		survey->lacks_memory |= !array_push(&survey->surplus, prefix);
 }
 

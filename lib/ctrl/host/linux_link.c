@@ -7,14 +7,9 @@
 
 #include "port/sysfs.h"
 
-static uint32_t number_of(const struct nlattr *attribute)
-{
-	return attribute ? mnl_attr_get_u32(attribute) : 0;
-}
-
 static bool says(const struct nlattr *attribute, const char *text)
 {
-	return attribute && strcmp(mnl_attr_get_str(attribute), text) == 0;
+	return strcmp(netlink_text(attribute), text) == 0;
 }
 
 static uint32_t vrf_table_of(const struct nlattr *link_info)
@@ -25,7 +20,7 @@ static uint32_t vrf_table_of(const struct nlattr *link_info)
 	if (!says(info[IFLA_INFO_KIND], "vrf"))
 		return 0;
 	netlink_nested(info[IFLA_INFO_DATA], data, IFLA_VRF_MAX + 1);
-	return number_of(data[IFLA_VRF_TABLE]);
+	return netlink_u32(data[IFLA_VRF_TABLE]);
 }
 
 struct linux_link linux_link_of(const struct nlmsghdr *message)
@@ -37,9 +32,9 @@ struct linux_link linux_link_of(const struct nlmsghdr *message)
 	struct linux_link link = {
 		.ifindex = header->ifi_index,
 		.flags = header->ifi_flags,
-		.mtu = number_of(has[IFLA_MTU]),
-		.master = number_of(has[IFLA_MASTER]),
-		.has_carrier = has[IFLA_CARRIER] && mnl_attr_get_u8(has[IFLA_CARRIER]),
+		.mtu = netlink_u32(has[IFLA_MTU]),
+		.master = netlink_u32(has[IFLA_MASTER]),
+		.has_carrier = netlink_u8(has[IFLA_CARRIER]),
 		.vrf_table = vrf_table_of(has[IFLA_LINKINFO]),
 		.is_hopds = says(has[IFLA_IFALIAS], LINUX_ALIAS),
 	};
