@@ -165,8 +165,9 @@ static uint32_t take_nexthop(struct reader *reader, struct route_batch *batch)
 	for (struct path *path = nexthop->paths; path < nexthop->paths + nexthop->n_paths; path++) {
 		*path = (struct path){.gateway.family = take_number(reader, 1, IP_V6)};
 		take_bytes(reader, path->gateway.bytes, address_size(path->gateway.family));
-		take_bytes(reader, path->interface,
-			   take_number(reader, 1, INTERFACE_NAME_SIZE - 1));
+		size_t length = take_number(reader, 1, INTERFACE_NAME_SIZE - 1);
+		take_bytes(reader, path->interface, length);
+		reader->broken |= strlen(path->interface) != length;
 		unsigned flags = take_number(
 			reader, 1, PATH_ONLINK | PATH_BACKUP | PATH_THROUGH_DEFAULT | PATH_LABELS);
 		path->onlink = flags & PATH_ONLINK;
@@ -175,7 +176,9 @@ static uint32_t take_nexthop(struct reader *reader, struct route_batch *batch)
 		path->weight = take_number(reader, 2, NEXTHOP_MAX_WEIGHT);
 		if (flags & PATH_LABELS)
 			take_labels(reader, path);
+		reader->broken |= !path->weight || (!path->gateway.family && !path->interface[0]);
 	}
+	reader->broken |= (nexthop->type == NEXTHOP_UNICAST) != (nexthop->n_paths > 0);
 	return keyset_add(&batch->nexthops, nexthop, nexthop_size(nexthop));
 }
 
@@ -188,6 +191,7 @@ static struct route_change take_route(struct reader *reader, const uint32_t *nex
 	reader->broken |= route.prefix.addr.family == IP_NONE;
 	route.prefix.len = take_number(reader, 1, ip_family_bits(route.prefix.addr.family));
 	take_bytes(reader, route.prefix.addr.bytes, howmany(route.prefix.len, 8));
+	reader->broken |= (ip_addr_bits(&route.prefix.addr) & ~ip_bits_mask(route.prefix.len)) != 0;
 	if (route.prefix.addr.family == IP_LABEL)
 		reader->broken |= !label_prefix_is_routable(&route.prefix);
 	route.nexthop = nexthops[take_number(reader, 2, n_nexthops - 1)];
