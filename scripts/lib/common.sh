@@ -12,6 +12,7 @@ build_packages=(
 )
 demo_packages=(python3 iproute2 iputils-ping traceroute procps libarchive-tools)
 bench_packages=(libcmocka-dev dpdk-dev dpdk-doc python3-venv iproute2)
+fuzz_packages=(clang libclang-rt-dev llvm g++ libcmocka-dev)
 test_packages=(
 	libcmocka-dev bgpdump clang-format clang-tidy shellcheck python3-venv curl bzip2 xz-utils zstd
 	groff-base tmux openssl openvswitch-switch bird2 frr keepalived prometheus tshark tcpdump pmacct
