@@ -7,14 +7,14 @@
 /* clang-format off */
 const struct parameter parameters[PARAMETER_COUNT] = {
 	[ARG_ROUTE] = {{NULL}, VALUE_ROUTE, "ROUTE",
-		"[blackhole|unreachable|prohibit] PREFIX|default, then any of:", .bare = true},
+		"[blackhole|unreachable|prohibit] PREFIX|default|LABEL, then any of:", .bare = true},
 	[ARG_ROUTE_VIA] = {{"via", "v"}, VALUE_WORD, "ADDRESS", /* "v" despite vrf */
 		"the gateway", .in_route = true},
 	[ARG_ROUTE_DEV] = {{"dev"}, VALUE_INTERFACE, "NAME",
 		"the interface, by default the gateway's; or a VRF to go on in", .in_route = true},
 	[ARG_ROUTE_METRIC] = {{"metric"}, VALUE_WORD, "NUMBER",
 		"the lowest wins; by default 0", .in_route = true},
-	[ARG_ROUTE_EXPIRES] = {{"expires"}, VALUE_WORD, "SECONDS",
+	[ARG_ROUTE_EXPIRES] = {{"expires", "e"}, VALUE_WORD, "SECONDS", /* "e" despite encap */
 		"remove the route after this time", .in_route = true},
 	[ARG_ROUTE_ONLINK] = {{"onlink"}, VALUE_NONE, NULL,
 		"the gateway is on the link, whatever its address", .in_route = true},
@@ -28,13 +28,20 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 		"the gateway may be reached through a default route", .in_route = true},
 	[ARG_ROUTE_VRF] = {{"vrf"}, VALUE_VRF, "NAME",
 		"the VRF that the route is in; by default main", .in_route = true},
+	[ARG_ROUTE_ENCAP] = {{"encap"}, VALUE_LITERAL, "mpls LABELS",
+		"push these labels, as in 100/200", {"mpls"}, .in_route = true},
+	[ARG_ROUTE_AS] = {{"as"}, VALUE_LITERAL, "to LABELS",
+		"swap a route's LABEL for these; by default it is popped", {"to"}, .in_route = true},
 
 	[ARG_EXACT_PREFIX] = {{"exact", "to"}, VALUE_NETWORK, "PREFIX",
-		"only this prefix", .bare = true, .rival = ARG_ROOT_PREFIX},
+		"only this prefix, or label", .bare = true, .may_be_label = true, .rival = ARG_ROOT_PREFIX},
 	[ARG_ROOT_PREFIX] = {{"root"}, VALUE_NETWORK, "PREFIX",
 		"this prefix and all within it", .rival = ARG_EXACT_PREFIX},
 	[ARG_IPV4] = {{"ipv4", "inet"}, VALUE_NONE, NULL, "only IPv4", .rival = ARG_IPV6},
-	[ARG_IPV6] = {{"ipv6", "inet6"}, VALUE_NONE, NULL, "only IPv6", .rival = ARG_IPV4},
+	[ARG_IPV6] = {{"ipv6", "inet6"}, VALUE_NONE, NULL, "only IPv6", .rival = ARG_LABEL_ROUTES},
+	[ARG_LABEL_ROUTES] = {{"mpls"}, VALUE_NONE, NULL, "only the routes of labels", .rival = ARG_IPV4},
+	[ARG_DESTINATION] = {{"to"}, VALUE_ADDRESS, "ADDRESS", "an IP address, or a label",
+		.bare = true, .may_be_label = true},
 	[ARG_SOURCE] = {{"source"}, VALUE_SOURCE, "NAME",
 		"whose routes; changes go to \"api\" by default"},
 	[ARG_VRF] = {{"vrf"}, VALUE_VRF, "NAME", "in this VRF alone"},
@@ -158,7 +165,7 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 #define DEL {"del", "delete"}
 #define ROUTE_WORDS ARG_ROUTE_VIA, ARG_ROUTE_DEV, ARG_ROUTE_METRIC, ARG_ROUTE_EXPIRES, \
 	ARG_ROUTE_ONLINK, ARG_ROUTE_NEXTHOP, ARG_ROUTE_WEIGHT, ARG_ROUTE_BACKUP, \
-	ARG_ROUTE_THROUGH_DEFAULT, ARG_ROUTE_VRF
+	ARG_ROUTE_THROUGH_DEFAULT, ARG_ROUTE_VRF, ARG_ROUTE_ENCAP, ARG_ROUTE_AS
 #define PORT_SETTINGS ARG_UP, ARG_DOWN, ARG_MTU, ARG_MAC, ARG_SPEED, ARG_PAUSE, ARG_DISTRIBUTE, \
 	ARG_USE_IPV6, ARG_RA, ARG_MASTER, ARG_DESCRIPTION, ARG_HOST, ARG_HOST_ALLOW, \
 	ARG_FILTER_IN, ARG_FILTER_OUT, ARG_USE_BLOCKLIST, ARG_URPF, ARG_URPF_DEFAULT
@@ -172,9 +179,10 @@ static const struct command status_commands[] = {
 
 static const struct command route_commands[] = {
 	{SHOW, route_show, "List routes, as lines that load back",
-		.optional = {ARG_EXACT_PREFIX, ARG_ROOT_PREFIX, ARG_IPV4, ARG_IPV6, ARG_SOURCE, ARG_VRF}},
-	{{"get"}, route_get, "Explain what happens to packets for an address",
-		{ARG_ADDRESS}, {ARG_VRF}},
+		.optional = {ARG_EXACT_PREFIX, ARG_ROOT_PREFIX, ARG_IPV4, ARG_IPV6, ARG_LABEL_ROUTES,
+			ARG_SOURCE, ARG_VRF}},
+	{{"get"}, route_get, "Explain what happens to packets for an address or a label",
+		{ARG_DESTINATION}, {ARG_VRF}},
 	{{"count"}, route_count, "Print the number of routes", .optional = {ARG_SOURCE, ARG_VRF}},
 	{{"add"}, route_add, "Add a route, unless a different one is in its place",
 		{ARG_ROUTE}, {ROUTE_WORDS, ARG_SOURCE}},

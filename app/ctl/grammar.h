@@ -22,10 +22,14 @@ enum parameter_id {
 	ARG_ROUTE_BACKUP,
 	ARG_ROUTE_THROUGH_DEFAULT,
 	ARG_ROUTE_VRF,
+	ARG_ROUTE_ENCAP,
+	ARG_ROUTE_AS,
+	ARG_DESTINATION,
 	ARG_EXACT_PREFIX,
 	ARG_ROOT_PREFIX,
 	ARG_IPV4,
 	ARG_IPV6,
+	ARG_LABEL_ROUTES,
 	ARG_SOURCE,
 	ARG_VRF,
 	ARG_VRF_NAME,
@@ -128,6 +132,7 @@ struct parameter {
 	const char *help;
 	const char *literals[MAX_NAMES]; /* values that are allowed whatever the kind */
 	bool bare;			 /* the value may stand without the keyword */
+	bool may_be_label;		 /* a bare number is an MPLS label */
 	bool in_route;			 /* goes into the route line, which hopd checks */
 	/* It and its own rivals may not be given too, and do instead if this is required. */
 	enum parameter_id rival;

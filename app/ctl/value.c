@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "base/label.h"
 #include "base/text.h"
 #include "buckets.h"
 
@@ -96,6 +97,8 @@ const char *value_check(const struct parameter *parameter, const char *word, str
 	struct ip_prefix prefix;
 	struct mac_addr mac;
 
+	if (parameter->may_be_label && label_is_meant(word))
+		return label_prefix_parse(word, &prefix, error) ? word : NULL;
 	switch (parameter->kind) {
 	case VALUE_ADDRESS:
 		if (!ip_addr_parse(word, &prefix.addr, error))

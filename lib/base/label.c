@@ -13,6 +13,15 @@ static bool refuse_label(const char *word, struct error *error)
 			     LABEL_COUNT - 1);
 }
 
+void label_stack_append(struct label_stack *stack, uint32_t label)
+{
+	uint8_t *bytes = stack->bytes[stack->count++];
+
+	bytes[0] = label >> 16;
+	bytes[1] = label >> 8;
+	bytes[2] = label;
+}
+
 bool label_stack_add(struct label_stack *stack, uint32_t label, struct error *error)
 {
 	if (label == LABEL_IMPLICIT_NULL)
@@ -25,10 +34,7 @@ bool label_stack_add(struct label_stack *stack, uint32_t label, struct error *er
 	if (stack->count == LABEL_STACK_LIMIT)
 		return error_fail(error, ERROR_LIMIT, "over the limit of %d labels for a next hop",
 				  LABEL_STACK_LIMIT);
-	uint8_t *bytes = stack->bytes[stack->count++];
-	bytes[0] = label >> 16;
-	bytes[1] = label >> 8;
-	bytes[2] = label;
+	label_stack_append(stack, label);
 	return true;
 }
 

@@ -21,7 +21,10 @@ struct label_stack {
 	uint8_t bytes[LABEL_STACK_LIMIT][3];
 };
 
-/* Adds a label below the others, unless it is implicit null. Refuses one that is never pushed. */
+/* Adds a label below the others. There must be room. */
+void label_stack_append(struct label_stack *stack, uint32_t label);
+
+/* The same for a route's: leaves out implicit null, and refuses one that is never pushed. */
 bool label_stack_add(struct label_stack *stack, uint32_t label, struct error *error);
 
 /* Reads "100/200" into an empty stack. */

@@ -80,6 +80,20 @@ bool flag_of(const json_t *object, const char *key)
 	return json_is_true(value);
 }
 
+struct addr_text labels_of(const json_t *object)
+{
+	struct addr_text text = {0};
+	const json_t *label;
+	size_t i;
+
+	json_array_foreach(json_object_get(object, "labels"), i, label) {
+		size_t used = strlen(text.s);
+		snprintf(text.s + used, sizeof(text.s) - used, "%s%lld", i ? "/" : "",
+			 json_integer_value(label));
+	}
+	return text;
+}
+
 void table_number_cell(struct table *table, const json_t *object, const char *key, const char *unit)
 {
 	const json_t *number = json_object_get(object, key);

@@ -1,6 +1,7 @@
 /* What a command is given, and what commands share to read and print hopd's answers. */
 #pragma once
 
+#include "base/addr.h"
 #include "client.h"
 #include "commands/commands.h"
 #include "grammar.h"
@@ -46,6 +47,9 @@ json_t *value_as_json(const char *value);
 const char *text_of(const json_t *object, const char *key);
 long long number_of(const json_t *object, const char *key);
 bool flag_of(const json_t *object, const char *key);
+
+/* The member "labels" as in "100/200", or empty. */
+struct addr_text labels_of(const json_t *object);
 
 /* A member that is a number, followed by `unit`; or "-". */
 void table_number_cell(struct table *table, const json_t *object, const char *key,

@@ -28,6 +28,8 @@ static void print_sizes(const json_t *answer)
 
 	add_fib(&table, json_object_get(answer, "ipv4"), "IPv4");
 	add_fib(&table, json_object_get(answer, "ipv6"), "IPv6");
+	if (number_of(json_object_get(answer, "mpls"), "bytes_used"))
+		add_fib(&table, json_object_get(answer, "mpls"), "MPLS");
 	table_cell(&table, "RIB");
 	add_sizes(&table, json_object_get(answer, "rib"), "routes");
 	table_cell(&table, "next hops");

@@ -6,6 +6,13 @@ static const char *source_of(const struct call *call)
 	return call->values[ARG_SOURCE] ?: "api";
 }
 
+static const char *family_of(const struct call *call)
+{
+	if (call->values[ARG_LABEL_ROUTES])
+		return "mpls";
+	return call->values[ARG_IPV4] ? "ipv4" : call->values[ARG_IPV6] ? "ipv6" : NULL;
+}
+
 bool route_show(const struct call *call, struct error *error)
 {
 	const char *exact = call->values[ARG_EXACT_PREFIX];
@@ -14,9 +21,7 @@ bool route_show(const struct call *call, struct error *error)
 					    {"limit", call->json ? "0" : NULL},
 					    {"source", call->values[ARG_SOURCE]},
 					    {"vrf", call->values[ARG_VRF]},
-					    {"family", call->values[ARG_IPV4]	? "ipv4"
-						       : call->values[ARG_IPV6] ? "ipv6"
-										: NULL},
+					    {"family", family_of(call)},
 					    {"prefix", exact ?: call->values[ARG_ROOT_PREFIX]},
 					    {"match", exact ? "exact" : NULL}}};
 

@@ -1,4 +1,4 @@
-/* hopctl route get: what the workers do with an address, and why. */
+/* hopctl route get: what the workers do with an address or a label, and why. */
 #include <stdlib.h>
 
 #include "commands/call.h"
@@ -7,6 +7,8 @@ static const struct {
 	const char *action, *fate;
 } fates[] = {
 	{"forward", "are forwarded"},
+	{"pop", "have it popped, and what lies beneath is looked up"},
+	{"reserved_label", "are not switched: the label is reserved"},
 	{"local", "are for the router itself"},
 	{"broadcast", "are dropped: it is a connected network's broadcast address"},
 	{"blackhole", "are dropped silently"},
@@ -38,8 +40,10 @@ static void write_member(FILE *out, const json_t *object, const char *key)
 		fprintf(out, " %s", key);
 }
 
-static void write_path(FILE *out, const json_t *path)
+static void write_path(FILE *out, const json_t *path, const char *before_labels)
 {
+	if (json_object_get(path, "labels"))
+		fprintf(out, " %s %s", before_labels, labels_of(path).s);
 	write_member(out, path, "via");
 	write_member(out, path, "dev");
 	if (number_of(path, "weight") > 1)
@@ -55,6 +59,8 @@ static char *route_line(const json_t *route)
 {
 	const char *type = json_string_value(json_object_get(route, "type"));
 	const char *prefix = text_of(route, "prefix");
+	long long label = number_of(route, "label");
+	const char *before_labels = label ? "as to" : "encap mpls";
 	const json_t *path;
 	char *text = NULL;
 	size_t size, i;
@@ -63,14 +69,17 @@ static char *route_line(const json_t *route)
 	need_memory(out);
 	if (type && strcmp(type, "unicast") != 0)
 		fprintf(out, "%s ", type);
-	fputs(strcmp(prefix, "0.0.0.0/0") == 0 ? "default" : prefix, out);
-	write_path(out, route);
+	if (label)
+		fprintf(out, "%lld", label);
+	else
+		fputs(strcmp(prefix, "0.0.0.0/0") == 0 ? "default" : prefix, out);
+	write_path(out, route, before_labels);
 	write_member(out, route, "metric");
 	write_member(out, route, "expires");
 	write_member(out, route, "vrf");
 	json_array_foreach(json_object_get(route, "nexthops"), i, path) {
 		fputs(" nexthop", out);
-		write_path(out, path);
+		write_path(out, path, before_labels);
 	}
 	need_memory(fclose(out) == 0);
 	return text;
@@ -104,8 +113,9 @@ static void add_paths(struct table *table, const json_t *paths, int depth, doubl
 		double own_share = share * json_number_value(json_object_get(path, "share"));
 		const char *direct =
 			strcmp(text_of(path, "state"), "vrf") == 0 ? "looked up in" : "on link";
-		table_cell(table, "%*s%s%s", 2 * depth, "",
+		table_cell(table, "%*s%s%s%s%s", 2 * depth, "",
 			   json_string_value(json_object_get(path, "via")) ?: direct,
+			   json_object_get(path, "labels") ? " with " : "", labels_of(path).s,
 			   flag_of(path, "backup") ? " (backup)" : "");
 		table_cell(table, "%s", text_of(path, "dev"));
 		table_cell(table, "%s", text_of(path, "mac"));
@@ -185,16 +195,20 @@ static void explain_match(const json_t *answer)
 
 static void explain(const json_t *answer)
 {
-	output_line("Packets to %s %s.", text_of(answer, "address"),
-		    fate_of(text_of(answer, "action")));
+	const char *fate = fate_of(text_of(answer, "action"));
+
+	if (json_object_get(answer, "label"))
+		output_line("Packets with label %lld %s.", number_of(answer, "label"), fate);
+	else
+		output_line("Packets to %s %s.", text_of(answer, "address"), fate);
 	explain_match(answer);
 }
 
 bool route_get(const struct call *call, struct error *error)
 {
-	struct request request = {
-		.path = "/lookup",
-		.query = {{"address", call->values[ARG_ADDRESS]}, {"vrf", call->values[ARG_VRF]}}};
+	struct request request = {.path = "/lookup",
+				  .query = {{"address", call->values[ARG_DESTINATION]},
+					    {"vrf", call->values[ARG_VRF]}}};
 
 	return call_show(call, &request, explain, error);
 }

@@ -91,6 +91,9 @@ static void print_headers(const char *label, const json_t *packet)
 
 	json_array_foreach(vlans, i, vlan)
 		rest = PHRASE("%.100s, vlan %lld", rest.s, json_integer_value(vlan));
+	if (has(packet, "labels"))
+		rest = PHRASE("%.50s, labels %s with ttl %lld", rest.s, labels_of(packet).s,
+			      number_of(packet, "label_ttl"));
 	if (has(packet, "ttl"))
 		rest = PHRASE("%.120s, ttl %lld", rest.s, number_of(packet, "ttl"));
 	if (has(packet, "source_mac"))
@@ -118,8 +121,13 @@ static void print_route(const json_t *step)
 		kind = PHRASE(", %s", text_of(step, "type"));
 	else if (number_of(step, "paths") > 1)
 		kind = PHRASE(", %lld paths", number_of(step, "paths"));
+	else if (has(step, "labels"))
+		kind = PHRASE(", pushes %s", labels_of(step).s);
 	if (flag_of(step, "changed"))
 		STEP("route", "one%s that has changed since", vrf.s);
+	else if (has(step, "label"))
+		STEP("route", "label %lld, source %s%s", number_of(step, "label"),
+		     text_of(step, "source"), kind.s);
 	else if (has(step, "source"))
 		STEP("route", "%s%s, source %s%s", text_of(step, "prefix"), vrf.s,
 		     text_of(step, "source"), kind.s);

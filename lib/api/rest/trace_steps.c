@@ -1,5 +1,6 @@
 #include "api/rest/trace_steps.h"
 
+#include "api/routes/route_json.h"
 #include "ctrl/snoop/snooping.h"
 
 const char *const trace_step_names[SNOOP_EVENTS] = {
@@ -36,15 +37,16 @@ json_t *trace_describe_frame(const struct snoop_record *record)
 	json_t *vlans = json_array();
 	for (unsigned i = 0; i < frame.n_tags; i++)
 		json_array_append_new(vlans, json_integer(frame.tags[i] % VLAN_IDS));
-	return json_pack("{si ss ss so si ss* ss* so* so* so* so*}", "size", record->frame_size,
-			 "source_mac", mac_addr_text(&ethernet->source).s, "destination_mac",
-			 mac_addr_text(&ethernet->destination).s, "vlans", vlans, "ethertype",
-			 frame.type, "source", is_ip ? ip_addr_text(&frame.source).s : NULL,
-			 "destination", is_ip ? ip_addr_text(&frame.destination).s : NULL,
-			 "protocol", number_if(is_ip, frame.protocol), "ttl",
-			 number_if(is_ip, frame.ttl), "source_port",
-			 number_if(frame.has_ports, frame.source_port), "destination_port",
-			 number_if(frame.has_ports, frame.destination_port));
+	return json_pack("{si ss ss so si so* so* ss* ss* so* so* so* so*}", "size",
+			 record->frame_size, "source_mac", mac_addr_text(&ethernet->source).s,
+			 "destination_mac", mac_addr_text(&ethernet->destination).s, "vlans", vlans,
+			 "ethertype", frame.type, "labels", route_json_labels(&frame.labels),
+			 "label_ttl", number_if(frame.labels.count, frame.label_ttl), "source",
+			 is_ip ? ip_addr_text(&frame.source).s : NULL, "destination",
+			 is_ip ? ip_addr_text(&frame.destination).s : NULL, "protocol",
+			 number_if(is_ip, frame.protocol), "ttl", number_if(is_ip, frame.ttl),
+			 "source_port", number_if(frame.has_ports, frame.source_port),
+			 "destination_port", number_if(frame.has_ports, frame.destination_port));
 }
 
 static void add(json_t *steps, const char *name, json_t *members)
@@ -57,12 +59,15 @@ static void add(json_t *steps, const char *name, json_t *members)
 
 /* The FIB knows no prefixes, so the RIB names them: if it still has the next hop that was used. */
 static bool add_routes(json_t *steps, const struct rib *rib, const struct snoop_way *way,
-		       const struct ip_addr *destination)
+		       const struct frame_summary *frame)
 {
 	const struct vrf *vrf = vrf_at(rib, way->vrf);
 
 	for (unsigned n_crossings = 0; vrf && n_crossings <= MOST_VRF_CROSSINGS; n_crossings++) {
-		const struct trie_node *node = explain_prefix(vrf, destination);
+		struct ip_addr key = explain_key(frame, n_crossings);
+		bool is_label = key.family == IP_LABEL;
+		vrf = is_label ? rib->main : vrf;
+		const struct trie_node *node = explain_prefix(vrf, &key);
 		const struct rib_route *route = node ? rib_selected(rib, node) : NULL;
 		if (!n_crossings && (node ? node->hop : HOP_NONE) != way->hop) {
 			add(steps, "route",
@@ -76,9 +81,12 @@ static bool add_routes(json_t *steps, const struct rib *rib, const struct snoop_
 		struct ip_prefix prefix = trie_node_prefix(node);
 		const struct nexthop *nexthop = nhop_describe(rib->nhops, route->hop);
 		add(steps, "route",
-		    json_pack("{ss ss ss ss si}", "vrf", vrf->name, "prefix",
-			      ip_prefix_text(&prefix).s, "source",
-			      sources_name(&rib->sources, route->source), "type",
+		    json_pack("{ss ss* so* so* ss ss si}", "vrf", vrf->name, "prefix",
+			      is_label ? NULL : ip_prefix_text(&prefix).s, "label",
+			      number_if(is_label, label_of_bits(node->bits)), "labels",
+			      nexthop->n_paths == 1 ? route_json_labels(&nexthop->paths[0].labels)
+						    : NULL,
+			      "source", sources_name(&rib->sources, route->source), "type",
 			      nexthop_type_names[nexthop->type], "paths", nexthop->n_paths));
 		const struct adjacency *adjacency = nhop_adjacency(rib->nhops, node->hop);
 		vrf = adjacency->action == ACTION_LOOKUP ? vrf_at(rib, adjacency->vrf) : NULL;
@@ -96,8 +104,8 @@ static void add_arrival(json_t *steps, const struct router *router,
 {
 	const struct snoop_way *way = &record->way;
 	const struct vrf *vrf = vrf_at(&router->rib, way->vrf);
-	struct ip_addr destination = explain_frame(record).destination;
-	struct departure departure = explain_departure(router, way, &destination);
+	struct frame_summary frame = explain_frame(record);
+	struct departure departure = explain_departure(router, way, &frame.destination);
 
 	add(steps, "received",
 	    json_pack("{ss? ss? ss? si si}", "interface",
@@ -105,7 +113,7 @@ static void add_arrival(json_t *steps, const struct router *router,
 		      name_of(router->interfaces.by_port[record->port]), "vrf",
 		      vrf ? vrf->name : NULL, "core", core_of(router, record), "queue",
 		      record->detail));
-	if (way->was_looked_up && add_routes(steps, &router->rib, way, &destination) &&
+	if (way->was_looked_up && add_routes(steps, &router->rib, way, &frame) &&
 	    departure.interface)
 		add(steps, "next_hop",
 		    json_pack("{ss ss}", "via", ip_addr_text(&departure.neighbor).s, "interface",

@@ -94,6 +94,8 @@ static void put_switch(struct sflow_datagram *datagram, uint16_t tag_in, uint16_
 static void put_router(struct sflow_datagram *datagram, const struct vrf *vrf,
 		       const struct frame_summary *frame, const struct ip_addr *next_hop)
 {
+	if (frame->labels.count)
+		vrf = NULL; /* the addresses beneath may be of any network */
 	const struct trie_node *source = explain_prefix(vrf, &frame->source);
 	const struct trie_node *destination = explain_prefix(vrf, &frame->destination);
 	size_t start = sflow_begin(datagram, EXTENDED_ROUTER);
