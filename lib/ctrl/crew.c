@@ -82,7 +82,7 @@ unsigned crew_discard_exceptions(struct crew *crew)
 }
 
 static void add_port(const struct crew *crew, unsigned index, struct worker_plan *plan,
-		     const struct interface *interface)
+		     const struct interface *interface, bool has_mpls)
 {
 	const struct port *port = interface->port;
 	unsigned rank = (index + crew->count - port->first_worker) % crew->count;
@@ -93,6 +93,7 @@ static void add_port(const struct crew *crew, unsigned index, struct worker_plan
 	struct rx_queue queue = {
 		.port = port->id, .queue = rank, .mac = port->mac, .inlet = inlets_word(arrival)};
 
+	queue.has_mpls = has_mpls;
 	queue.needs_intake = queue.is_snooped = snoops_watch(snoops, port->id, false);
 	/* Also once distribution is turned off, for the frames that are still in it. */
 	if (distributes || (port->shares[index] && port->has_distributed)) {
@@ -135,10 +136,23 @@ static void watch_interrupts(const struct worker *worker, bool watch)
 		idle_watch(&worker->idle, &worker->plan->rx[i], watch);
 }
 
+static void find_mpls_ports(const struct interfaces *interfaces, bool have_mpls[RTE_MAX_ETHPORTS])
+{
+	keyset_foreach(index, &interfaces->by_name) {
+		const struct interface *interface = interfaces_at(interfaces, index);
+		for (unsigned id = 0; interface->has_mpls && id < RTE_MAX_ETHPORTS; id++)
+			have_mpls[id] |=
+				interfaces->by_port[id] &&
+				interface_is_carried_by(interface, interfaces->by_port[id]);
+	}
+}
+
 void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rcu *rcu)
 {
 	bool filters_output = crew->screens && crew->screens->has_output;
+	bool have_mpls[RTE_MAX_ETHPORTS] = {0};
 
+	find_mpls_ports(interfaces, have_mpls);
 	snooping_aim(&crew->workers[0]->plane->snoops, interfaces);
 	for (unsigned i = 0; i < crew->count; i++) {
 		struct worker *worker = crew->workers[i];
@@ -156,7 +170,7 @@ void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rc
 			if (!interface)
 				continue;
 			interface->port->has_distributed |= interface->tuning.distribute;
-			add_port(crew, i, plan, interface);
+			add_port(crew, i, plan, interface, have_mpls[id]);
 		}
 		watch_interrupts(worker, false);
 		publish(&worker->plan, plan);

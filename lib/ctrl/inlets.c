@@ -14,6 +14,7 @@ void inlets_publish(struct plane *plane, const struct interface *interface)
 {
 	publish(&plane->inlets[interface->index].vlans, interface->vlans);
 	store_whole(&plane->inlets[interface->index].has_host, interface->has_host);
+	store_whole(&plane->inlets[interface->index].has_mpls, interface->has_mpls);
 	if (interface->parent)
 		publish(&interface->parent->vlans[interface->vlan.id],
 			interface->enabled ? inlets_word(interface) : 0);
@@ -32,4 +33,20 @@ void inlets_renew_serial(struct plane *plane, struct interface *interface)
 
 	interface->serial = (*serial | interface->index) + INTERFACE_LIMIT;
 	store_whole(serial, interface->serial);
+}
+
+void inlets_choose_entrances(struct plane *plane, const struct interfaces *interfaces)
+{
+	const struct interface *chosen[VRF_LIMIT] = {0};
+
+	keyset_foreach(index, &interfaces->by_name) {
+		const struct interface *interface = interfaces_at(interfaces, index);
+		const struct interface **best = &chosen[interface->vrf];
+		if (interface->is_up && !interface->member_of &&
+		    (!*best || (interface->kind == INTERFACE_LOOPBACK &&
+				(*best)->kind != INTERFACE_LOOPBACK)))
+			*best = interface;
+	}
+	for (size_t vrf = 0; vrf < VRF_LIMIT; vrf++)
+		store_whole(&plane->vrf_entrances[vrf], chosen[vrf] ? chosen[vrf]->serial : 0);
 }

@@ -15,3 +15,6 @@ void inlets_withdraw(struct plane *plane, const struct interface *interface);
 
 /* The packets from this index that wait for the control thread no longer count as its own. */
 void inlets_renew_serial(struct plane *plane, struct interface *interface);
+
+/* Renews `vrf_entrances`: a loopback if the VRF has one, and else any interface that is up. */
+void inlets_choose_entrances(struct plane *plane, const struct interfaces *interfaces);

@@ -34,6 +34,7 @@ struct interface {
 	uint16_t mtu;
 	bool enabled;
 	bool has_ipv6;
+	bool has_mpls;
 	bool has_host; /* Linux sees it as a TAP */
 	bool has_link; /* its device's, or a member that carries traffic; the other kinds need none
 			*/

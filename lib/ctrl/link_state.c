@@ -6,6 +6,7 @@
 #include "ctrl/aggregate.h"
 #include "ctrl/events/events.h"
 #include "ctrl/host/host.h"
+#include "ctrl/inlets.h"
 #include "ctrl/nd/nd.h"
 #include "ctrl/resolver.h"
 #include "ctrl/stats/interface_stats.h"
@@ -134,6 +135,7 @@ void link_state_settle(struct router *router)
 	interfaces->has_news = false;
 	bool has_risen = turn(router, true);
 	follow_turns(router);
+	inlets_choose_entrances(&router->plane, interfaces);
 	if (has_risen) {
 		link_revisit_neighbors(router);
 		resolver_refresh(router);

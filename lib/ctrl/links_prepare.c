@@ -96,6 +96,7 @@ static bool stage_interface(struct staged_interface *staged, struct router *rout
 				   .vlan = wanted->vlan,
 				   .enabled = wanted->enabled,
 				   .has_ipv6 = wanted->ipv6,
+				   .has_mpls = wanted->mpls,
 				   .has_host = wanted->host,
 				   .advertisement = wanted->advertisement,
 				   .screening = wanted->screening,

@@ -69,6 +69,7 @@ ctrl_dep = declare_dependency(
       'slow/icmp.c',
       'slow/ipv4_options.c',
       'slow/ipv6_extensions.c',
+      'slow/labelled.c',
       'slow/local.c',
       'slow/message.c',
       'slow/output.c',

@@ -95,6 +95,7 @@ struct interface_settings {
 	struct advertisement_settings advertisement;
 	struct screen_settings screening;
 	bool host;
+	bool mpls;
 	ARRAY(struct host_service) host_allow;
 	char *place; /* "hopd.yaml:12" for messages about the device, or NULL */
 };

@@ -42,6 +42,11 @@
 	X(UNREACHABLE, "unreachable", "an unreachable route matches")                              \
 	X(PROHIBITED, "prohibited", "a prohibit route matches")                                    \
 	X(VRF_LOOP, "vrf_loop", "its routes lead from VRF to VRF in a circle")                     \
+	X(MPLS_OFF, "mpls_off", "labelled, on an interface without mpls")                          \
+	X(UNKNOWN_LABEL, "unknown_label", "its label has no route")                                \
+	X(RESERVED_LABEL, "reserved_label", "a label below 16 that is not explicit null")          \
+	X(BAD_LABEL_PAYLOAD, "bad_label_payload", "no IP packet is under the last label popped")   \
+	X(TOO_MANY_LABELS, "too_many_labels", "more labels to pop or push than the limit")         \
 	X(TTL_EXPIRED, "ttl_expired", "its TTL ran out")                                           \
 	X(TOO_BIG, "too_big", "over the MTU, and may not be fragmented")                           \
 	X(NEIGHBOR_SILENT, "neighbor_silent", "the neighbor did not answer")                       \

@@ -6,6 +6,7 @@
 #include "forward/flow.h"
 #include "forward/screen.h"
 #include "forward/stages/emit.h"
+#include "forward/switching.h"
 
 /* Does for an odd packet what the stages could not. It may turn out to be fine. */
 static struct verdict examine(struct worker *worker, const struct rx_queue *queue,
@@ -20,6 +21,14 @@ static struct verdict examine(struct worker *worker, const struct rx_queue *queu
 		return screen_verdict(refusal);
 	}
 	struct verdict verdict = screen_admit(screener, packet, &queue->mac, arrival);
+	if (switching_accepts(worker->plane, verdict, *arrival)) {
+		struct switching switching;
+		verdict = switching_admit(&switching, screener, packet, arrival);
+		/* Its route has come since the stage looked. */
+		if (!verdict.drop && !switching.is_routed)
+			return verdict_of_action(ACTION_UNRESOLVED);
+		burst->frame_sizes[position] = packet->data_len;
+	}
 	if (verdict.drop != DROP_NONE)
 		return verdict;
 	struct ip_addr destination = packet_destination(packet);
@@ -37,7 +46,7 @@ static struct verdict route_one(struct worker *worker, struct screener screener,
 	hop_id hop = burst->hops[position];
 	struct way way = verdict_find_way(plane, packet, hop);
 	const struct adjacency *adjacency = way.adjacency;
-	struct verdict verdict = verdict_route(packet, adjacency);
+	struct verdict verdict = verdict_route(packet, adjacency, way.labels.count);
 
 	if (verdict.drop == DROP_NONE)
 		verdict = screen_verdict(screen_output_of(screener, packet, adjacency->interface));
@@ -46,12 +55,25 @@ static struct verdict route_one(struct worker *worker, struct screener screener,
 	if (nhop_adjacency(plane->nhops, hop)->action == ACTION_MULTIPATH)
 		worker_expect_groups(worker);
 	burst->hashes[position] = flow_hash(plane, packet);
-	burst->taken[position] = way.hop;
+	burst->taken[position] = way_counted_hop(&way);
 	packet_decrement_ttl(packet);
+	if (way.labels.count) {
+		packet_label_ip(packet, &way.labels);
+		burst->frames[position] = rte_pktmbuf_mtod(packet, uint8_t *);
+		burst->frame_sizes[position] = packet->data_len;
+		burst->has_new_types = true;
+	}
 	worker_note_use(worker, adjacency);
 	emit(burst, position, adjacency, true);
 	burst_resize_buffer(burst, position);
 	return verdict;
+}
+
+/* To the control thread a packet is of its interface's VRF, though a label may lead to another. */
+static inlet enter_vrf(const struct plane *plane, struct rte_mbuf *packet, uint16_t vrf)
+{
+	*packet_arrival(packet) = load_whole(&plane->vrf_entrances[vrf]);
+	return inlet_of(*packet_arrival(packet) % INTERFACE_LIMIT, vrf, 0);
 }
 
 /* Returns why the control thread does not get the packet, if it does not. */
@@ -80,6 +102,7 @@ void exceptions_handle(struct worker *worker, const struct rx_queue *queue,
 		struct rte_mbuf *packet = worker->burst.packets[position];
 		struct verdict verdict = {0};
 		inlet arrival = worker->burst.vlans ? worker->burst.inlets[position] : queue->inlet;
+		uint16_t vrf = inlet_vrf(arrival);
 		burst_resize_buffer(&worker->burst, position);
 		if (worker->burst.sizes[position] == SIZE_ODD)
 			verdict = examine(worker, queue, screener, position, &arrival);
@@ -90,6 +113,8 @@ void exceptions_handle(struct worker *worker, const struct rx_queue *queue,
 		packet->port = queue->port; /* not every driver sets it */
 		*packet_arrival(packet) =
 			load_whole(&worker->plane->inlets[inlet_interface(arrival)].serial);
+		if (verdict.exception && inlet_vrf(arrival) != vrf)
+			arrival = enter_vrf(worker->plane, packet, inlet_vrf(arrival));
 		if (verdict.exception)
 			verdict.drop = hand_over(worker, packet, arrival, verdict, now);
 		if (verdict.drop) {

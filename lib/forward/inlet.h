@@ -27,6 +27,7 @@ struct inlet_entry {
 	/* Its index, under a count that tells it from those that have had the index before. */
 	uint32_t serial;
 	bool has_host; /* Linux sees it */
+	bool has_mpls;
 };
 
 static inline inlet inlet_of(uint32_t interface, uint16_t vrf, unsigned flags)

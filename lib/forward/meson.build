@@ -61,6 +61,7 @@ forward_dep = declare_dependency(
       'snoop/snoop.c',
       'snoop/way.c',
       'spread_hash.c',
+      'switching.c',
       'verdict.c',
       'worker.c',
     ),

@@ -132,3 +132,13 @@ static inline void packet_decrement_ttl(struct rte_mbuf *packet)
 	if (packet_family(packet) == IP_V4)
 		ipv4_set_checksum(packet_ipv4(packet));
 }
+
+/* With zeros, so that nothing that the buffer held before leaves with it. */
+static inline void packet_pad(struct rte_mbuf *frame)
+{
+	if (frame->data_len >= MIN_FRAME_SIZE)
+		return;
+	/* A whole minimum, which is quicker than what lacks; so short a frame has the room. */
+	memset(rte_pktmbuf_mtod_offset(frame, void *, frame->data_len), 0, MIN_FRAME_SIZE);
+	frame->pkt_len = frame->data_len = MIN_FRAME_SIZE;
+}

@@ -10,11 +10,13 @@
 #include "forward/stages/early.h"
 #include "forward/stages/indirect.h"
 #include "forward/stages/look_up.h"
+#include "forward/stages/push_labels.h"
 #include "forward/stages/receive.h"
 #include "forward/stages/rewrite.h"
 #include "forward/stages/screen_input.h"
 #include "forward/stages/screen_output.h"
 #include "forward/stages/separate.h"
+#include "forward/stages/switch_labels.h"
 #include "forward/stages/untag.h"
 
 _Static_assert(BURST <= (int)FIB_MAX_BURST && BURST <= 256 && BURST % 64 == 0,
@@ -45,6 +47,7 @@ STAGE void route(struct worker *worker, const struct rx_queue *queue, struct par
 		 struct extras extras, const struct swaps *swaps)
 {
 	struct selection left; /* the packets that no stage has sent on yet */
+	struct pushes pushes;
 
 	look_up(worker, part);
 	if (unlikely(extras.screens) && extras.screens->has_input)
@@ -59,22 +62,29 @@ STAGE void route(struct worker *worker, const struct rx_queue *queue, struct par
 		rewrite(worker, part, false, &left);
 	if (left.count)
 		route_indirect(worker, part.family, extras.spreads, extras.is_layered, &left);
+	pushes.count = 0;
+	if (left.count)
+		route_to_labels(worker, part.family, extras, &left, &pushes);
 	if (unlikely(extras.screens) && extras.screens->has_output)
 		screen_output(worker, queue, extras.screens, part, &left);
+	if (pushes.count)
+		push_labels(&worker->burst, part.family, &pushes);
 	if (left.count > 1 && swaps->count)
 		sort_by_arrival(&left, swaps);
 	if (left.count)
 		exceptions_handle(worker, queue, extras.screens, &left);
 }
 
-static void forward_burst(struct worker *worker, const struct rx_queue *queue, struct extras extras)
+/* False if no frame is left to transmit. */
+static bool forward_burst(struct worker *worker, const struct worker_plan *plan,
+			  const struct rx_queue *queue, struct extras extras)
 {
 	struct burst *burst = &worker->burst;
 	struct swaps swaps;
 
 	swaps.count = 0;
 	burst->inlet = queue->inlet;
-	burst->is_mixed = false;
+	burst->is_mixed = burst->has_new_types = false;
 	burst->needs_labels = extras.spreads;
 	burst->taken = extras.spreads && worker->expects_groups ? burst->paths : burst->hops;
 	burst->vlans = observe(&worker->plane->inlets[inlet_interface(queue->inlet)].vlans);
@@ -83,6 +93,9 @@ static void forward_burst(struct worker *worker, const struct rx_queue *queue, s
 		untag(worker, queue);
 		tally_received(worker);
 	}
+	if (unlikely(queue->has_mpls) && switch_labels(worker, queue, extras) &&
+	    !send_early(worker, plan, extras))
+		return false;
 	size_t n_ipv4 = check(burst, queue, extras, &swaps);
 	if (burst->vlans)
 		note_removed_tags(burst);
@@ -94,6 +107,7 @@ static void forward_burst(struct worker *worker, const struct rx_queue *queue, s
 	if (load_whole(&worker->plane->counts_next_hops))
 		tally_forwarded(worker, TALLY_NEXT_HOP, burst->taken);
 	restore_order(burst, &swaps);
+	return true;
 }
 
 unsigned PIPELINE(struct worker *worker, const struct worker_plan *plan)
@@ -111,8 +125,8 @@ unsigned PIPELINE(struct worker *worker, const struct worker_plan *plan)
 		if (unlikely(queue->needs_intake) && !intake(worker, plan, queue))
 			continue;
 		worker->expects_groups -= worker->expects_groups > 0;
-		forward_burst(worker, queue, extras);
-		transmit(worker, plan);
+		if (forward_burst(worker, plan, queue, extras))
+			transmit(worker, plan);
 	}
 	return n_frames;
 }

@@ -21,6 +21,9 @@ struct plane {
 	/* The port for each bucket of flows. An aggregate's change with one store each. */
 	uint8_t outlets[OUTLETS + 1][OUTLET_BUCKETS];
 	struct inlet_entry inlets[INTERFACE_LIMIT];
+	/* For each VRF, the serial of the interface that packets which a label leads there count as
+	 * having come in on; 0 if none is up. */
+	uint32_t vrf_entrances[VRF_LIMIT];
 	struct sessions *sessions;
 	struct snoops snoops;
 	_Alignas(RTE_CACHE_LINE_SIZE) struct rcu rcu;
@@ -40,6 +43,11 @@ static inline uint8_t plane_port_of_bucket(const struct plane *plane, uint16_t b
 static inline bool plane_has_host(const struct plane *plane, inlet arrival)
 {
 	return load_whole(&plane->inlets[inlet_interface(arrival)].has_host);
+}
+
+static inline bool plane_has_mpls(const struct plane *plane, inlet arrival)
+{
+	return load_whole(&plane->inlets[inlet_interface(arrival)].has_mpls);
 }
 
 static inline const struct fib *plane_fib(const struct plane *plane, uint16_t vrf)

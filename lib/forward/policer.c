@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "forward/label_stack.h"
 #include "forward/protocols.h"
 
 struct limit {
@@ -74,6 +75,18 @@ static uint64_t mac_of_sender(const struct rte_mbuf *packet)
 	return mac;
 }
 
+/* One neighbor passes on the labelled packets of many, of whom each has a /64 or an address. */
+static uint64_t sender_under_labels(const struct rte_mbuf *packet)
+{
+	const uint8_t *frame = rte_pktmbuf_mtod(packet, const uint8_t *);
+	struct label_payload payload = labels_payload(frame, packet->data_len);
+
+	if (payload.family == IP_NONE)
+		return 0;
+	struct ip_addr source = payload_source(frame, payload);
+	return hash_bytes(0, source.bytes, sizeof(uint64_t));
+}
+
 uint64_t policer_sender(const struct rte_mbuf *packet, enum exception exception)
 {
 	/* Addresses may repeat from one VLAN or VRF to the next. */
@@ -81,6 +94,8 @@ uint64_t policer_sender(const struct rte_mbuf *packet, enum exception exception)
 
 	if (exception == EXCEPTION_LACP)
 		return link | packet->port;
+	if (packet_is_labelled(packet))
+		return sender_under_labels(packet) ^ (link | mac_of_sender(packet));
 	if (exception == EXCEPTION_ND || !packet_is_ip(packet) || packet_is_for_link(packet))
 		return link | mac_of_sender(packet);
 	if (packet_family(packet) == IP_V4)

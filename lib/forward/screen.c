@@ -90,7 +90,7 @@ static enum drop_reason screen_input_of(struct screener screener, const struct r
 	bool is_for_link = ip_addr_has_link_scope(&destination) || packet_is_for_link(packet);
 	bool is_local = is_for_link || adjacency_to(plane, arrival, &destination) == local;
 	/* Neighbor discovery is to IPv6 what ARP is to IPv4, and no screen sees that either. */
-	if (is_local && verdict_output(packet, local).exception == EXCEPTION_ND)
+	if (is_local && verdict_output(packet, local, 0).exception == EXCEPTION_ND)
 		return DROP_NONE;
 	bool is_exempt = is_for_link || (is_local && is_on_link(plane, arrival, &source));
 	enum drop_reason refusal =

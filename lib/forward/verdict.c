@@ -105,6 +105,8 @@ struct verdict verdict_check(struct rte_mbuf *packet, const struct mac_addr *own
 		return (struct verdict){EXCEPTION_ARP, DROP_POLICED_ARP};
 	if (ethernet->type == RTE_BE16(RTE_ETHER_TYPE_SLOW))
 		return (struct verdict){EXCEPTION_LACP, DROP_POLICED_LACP};
+	if (ethernet->type == RTE_BE16(RTE_ETHER_TYPE_MPLS)) /* see switching_admit */
+		return drop(to_group ? DROP_WRONG_MAC : DROP_MPLS_OFF);
 	if (ethernet->type == RTE_BE16(RTE_ETHER_TYPE_IPV6))
 		verdict = has_ipv6 ? check_ipv6(packet, size, to_group) : drop(DROP_IPV6_OFF);
 	else if (ethernet->type == RTE_BE16(RTE_ETHER_TYPE_IPV4))
@@ -138,28 +140,20 @@ struct verdict verdict_check_for_host(const struct rte_mbuf *packet, struct verd
 		       : for_linux;
 }
 
-/* A group in the next VRF splits anew the flows that one in the last has sent there. */
-static uint32_t hash_after(unsigned n_crossings, uint32_t hash)
-{
-	return n_crossings ? hash_finish(hash_mix(n_crossings, hash)) : hash;
-}
-
 struct way verdict_find_way(const struct plane *plane, const struct rte_mbuf *packet, hop_id hop)
 {
-	struct way way = {hop, nhop_adjacency(plane->nhops, hop)};
+	struct way way = {0};
 	struct ip_addr destination = packet_destination(packet);
 
 	for (unsigned n_crossings = 0;; n_crossings++) {
-		if (way.adjacency->action == ACTION_MULTIPATH)
-			way.adjacency =
-				nhop_pick(plane->nhops, &way.hop, way.adjacency,
-					  hash_after(n_crossings, flow_hash(plane, packet)));
+		if (way_enter(plane->nhops, &way, hop))
+			way_pick(plane->nhops, &way,
+				 hash_after(n_crossings, flow_hash(plane, packet)));
 		if (way.adjacency->action != ACTION_LOOKUP)
 			break;
 		if (n_crossings == MOST_VRF_CROSSINGS)
-			return (struct way){HOP_NONE, &plain_adjacencies[ACTION_LOOP]};
-		way.hop = fib_lookup(plane_fib(plane, way.adjacency->vrf), &destination);
-		way.adjacency = nhop_adjacency(plane->nhops, way.hop);
+			return (struct way){.adjacency = &plain_adjacencies[ACTION_LOOP]};
+		hop = fib_lookup(plane_fib(plane, way.adjacency->vrf), &destination);
 	}
 	if (way.adjacency->action == ACTION_CONNECTED)
 		way.adjacency = hosts_lookup(&plane->hosts,
@@ -167,7 +161,7 @@ struct way verdict_find_way(const struct plane *plane, const struct rte_mbuf *pa
 	return way;
 }
 
-struct verdict verdict_output(const struct rte_mbuf *packet, const struct adjacency *adjacency)
+struct verdict verdict_of_action(enum adjacency_action action)
 {
 	static const struct verdict by_action[ADJACENCY_ACTIONS] = {
 		[ACTION_UNRESOLVED] = {EXCEPTION_UNRESOLVED, DROP_POLICED_UNRESOLVED},
@@ -179,15 +173,31 @@ struct verdict verdict_output(const struct rte_mbuf *packet, const struct adjace
 		[ACTION_NO_ROUTE] = {EXCEPTION_UNROUTABLE, DROP_NO_ROUTE},
 		[ACTION_LOOP] = {EXCEPTION_NONE, DROP_VRF_LOOP},
 	};
-	bool is_ipv6 = packet_family(packet) == IP_V6;
 
-	if (is_ipv6 && adjacency->action == ACTION_LOCAL)
-		return verdict_local6(packet);
-	if (adjacency->action != ACTION_FORWARD || packet_size(packet) <= adjacency->mtu)
-		return by_action[adjacency->action];
-	if (!is_ipv6 && ipv4_may_fragment(packet_ipv4(packet)))
+	return by_action[action];
+}
+
+struct verdict verdict_size(const struct rte_mbuf *packet, unsigned mtu)
+{
+	if (packet_size(packet) <= mtu)
+		return drop(DROP_NONE);
+	/* Labels may leave less of an MTU than a fragment needs. */
+	if (packet_family(packet) == IP_V4 && ipv4_may_fragment(packet_ipv4(packet)) &&
+	    mtu >= RTE_ETHER_MIN_MTU)
 		return (struct verdict){EXCEPTION_FRAGMENTATION, DROP_POLICED_FRAGMENTATION};
 	return (struct verdict){EXCEPTION_TOO_BIG, DROP_TOO_BIG};
+}
+
+struct verdict verdict_output(const struct rte_mbuf *packet, const struct adjacency *adjacency,
+			      unsigned n_labels)
+{
+	if (n_labels > MOST_LABELS_PUSHED)
+		return drop(DROP_TOO_MANY_LABELS);
+	if (packet_family(packet) == IP_V6 && adjacency->action == ACTION_LOCAL)
+		return verdict_local6(packet);
+	return adjacency->action == ACTION_FORWARD
+		       ? verdict_size(packet, mtu_under_labels(adjacency->mtu, n_labels))
+		       : verdict_of_action(adjacency->action);
 }
 
 static bool has_options(const struct rte_mbuf *packet)
@@ -197,7 +207,8 @@ static bool has_options(const struct rte_mbuf *packet)
 		       : rte_ipv4_hdr_len(packet_ipv4(packet)) > sizeof(struct rte_ipv4_hdr);
 }
 
-struct verdict verdict_route(const struct rte_mbuf *packet, const struct adjacency *adjacency)
+struct verdict verdict_route(const struct rte_mbuf *packet, const struct adjacency *adjacency,
+			     unsigned n_labels)
 {
 	struct ip_addr source = packet_source(packet), destination = packet_destination(packet);
 
@@ -206,12 +217,12 @@ struct verdict verdict_route(const struct rte_mbuf *packet, const struct adjacen
 	if (adjacency->action != ACTION_LOCAL && ip_addr_is_ipv4_link_local(&destination))
 		return drop(DROP_MARTIAN_DESTINATION);
 	if (adjacency->action != ACTION_FORWARD && adjacency->action != ACTION_UNRESOLVED)
-		return verdict_output(packet, adjacency);
+		return verdict_output(packet, adjacency, n_labels);
 	if (*packet_ttl(packet) <= 1)
 		return (struct verdict){EXCEPTION_TTL, DROP_TTL_EXPIRED};
 	if (ip_addr_is_link_local(&source))
 		return (struct verdict){EXCEPTION_UNROUTABLE, DROP_BEYOND_SCOPE};
 	if (has_options(packet))
 		return (struct verdict){EXCEPTION_OPTIONS, DROP_POLICED_OPTIONS};
-	return verdict_output(packet, adjacency);
+	return verdict_output(packet, adjacency, n_labels);
 }

@@ -7,6 +7,7 @@
 #include "forward/counters.h"
 #include "forward/packet.h"
 #include "forward/plane.h"
+#include "forward/way.h"
 
 enum { MOST_VRF_CROSSINGS = 8 };
 
@@ -45,12 +46,6 @@ struct verdict {
 	enum drop_reason drop; /* with an exception: what it counts as if it goes no further */
 };
 
-/* The way to a destination, once multipath and connected hosts have been looked up. */
-struct way {
-	hop_id hop; /* with one path */
-	const struct adjacency *adjacency;
-};
-
 /*
  * Checks the Ethernet and IP headers, and cuts off padding that the frame does not need. What is
  * for the link alone, such as ARP, gets its exception here and is not looked up.
@@ -67,10 +62,17 @@ struct verdict verdict_check_for_host(const struct rte_mbuf *packet, struct verd
 /* `hop` is the FIB's answer for a packet that passed verdict_check. */
 struct way verdict_find_way(const struct plane *plane, const struct rte_mbuf *packet, hop_id hop);
 
-struct verdict verdict_route(const struct rte_mbuf *packet, const struct adjacency *adjacency);
+/* `n_labels` are to be pushed on it. */
+struct verdict verdict_route(const struct rte_mbuf *packet, const struct adjacency *adjacency,
+			     unsigned n_labels);
 
 /* The last part of verdict_route: whether the neighbor is known and the packet fits. */
-struct verdict verdict_output(const struct rte_mbuf *packet, const struct adjacency *adjacency);
+struct verdict verdict_output(const struct rte_mbuf *packet, const struct adjacency *adjacency,
+			      unsigned n_labels);
+
+/* Its parts: for an adjacency that does not forward, and for one that does. */
+struct verdict verdict_of_action(enum adjacency_action action);
+struct verdict verdict_size(const struct rte_mbuf *packet, unsigned mtu);
 
 /* The types of neighbor discovery and MLD. */
 bool icmp6_is_for_the_link(uint8_t type);

@@ -22,6 +22,7 @@ struct rx_queue {
 	struct mac_addr mac;
 	inlet inlet; /* of the port, or of its aggregate, whose MAC is then `mac` */
 	bool has_interrupt;
+	bool has_mpls;	       /* on it, or on one of its VLANs */
 	bool needs_intake;     /* for any of the last six */
 	struct rte_ring *ring; /* instead of a queue: frames that were dealt to this worker */
 	const struct rte_mempool_cache *cache; /* the worker's, of the queue's pool */
@@ -101,6 +102,7 @@ struct burst {
 	const inlet *vlans; /* of its port, if that has any */
 	bool is_mixed, needs_labels;
 	bool are_all_hashed; /* by the NIC */
+	bool has_new_types;  /* labels may have come or gone, so a capture must look again */
 };
 
 /* What a burst needs beyond plain forwarding. */

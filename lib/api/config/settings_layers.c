@@ -50,8 +50,9 @@ static struct interface_settings *named(const struct layers_reader *r, const jso
 static bool check_bare(const struct layers_reader *r, const struct interface_settings *member,
 		       const struct interface_settings *aggregate)
 {
-	static const char *const keys[] = {
-		"addresses", "host", "router_advertisement", "vrf", "filter", "blocklist", "urpf"};
+	static const char *const keys[] = {"addresses", "host",	  "router_advertisement",
+					   "vrf",	"filter", "blocklist",
+					   "urpf",	"mpls"};
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
 		const json_t *value = given(r, member, keys[i]);

@@ -241,6 +241,7 @@ static const struct {
 	{"filter", OF_PORT | OF_AGGREGATE | OF_VLAN},
 	{"blocklist", OF_PORT | OF_AGGREGATE | OF_VLAN},
 	{"urpf", OF_PORT | OF_AGGREGATE | OF_VLAN},
+	{"mpls", OF_PORT | OF_AGGREGATE | OF_VLAN},
 };
 
 static bool check_keys(const struct network_reader *r, enum interface_kind kind,
@@ -306,6 +307,7 @@ static bool read_link(struct network_reader *r, const json_t *object, const stru
 		snprintf(interface->vrf, sizeof(interface->vrf), "%s", vrf);
 	interface->mtu = json_integer_value(schema_member(r->interface_schema, object, "mtu"));
 	interface->enabled = json_is_true(schema_member(r->interface_schema, object, "enabled"));
+	interface->mpls = json_is_true(schema_member(r->interface_schema, object, "mpls"));
 	const char *description = string_at(object, "description");
 	if (description && !(interface->description = strdup(description)))
 		return error_no_memory(r->error);

@@ -18,7 +18,8 @@ struct datagram {
 	size_t size;
 	struct ip_addr source, destination;
 	bool was_fragmented;
-	bool is_to_own_address; /* one that the router may answer from */
+	bool is_to_own_address;		 /* one that the router may answer from */
+	const struct labelled *labelled; /* NULL unless it is within a label-switched path */
 };
 
 /* An extension header or the payload. */

@@ -6,6 +6,7 @@
 #include "ctrl/host/inbound.h"
 #include "ctrl/nd/nd.h"
 #include "ctrl/slow/ipv4_options.h"
+#include "ctrl/slow/labelled.h"
 #include "ctrl/slow/output.h"
 
 enum { OWN_TTL = 64, LARGEST_IPV4_ERROR = 576, ICMP6_PARAMPROB_SPLIT_HEADERS = 3 };
@@ -176,14 +177,18 @@ static void describe_fault(struct message *error, const struct datagram *cause, 
 static void send_error(struct router *router, const struct datagram *cause, struct fault fault)
 {
 	const struct interface *arrival = interfaces_of_packet(&router->interfaces, cause->frame);
+	uint8_t extended[LABELLED_ERROR_ROOM];
 	struct message error;
 
 	/* Without the interface, it is not known which VRF the source is in. */
 	if (!arrival || !address_answer(router, arrival, cause, &error))
 		return;
-	if (fault.reason != DROP_BAD_OPTIONS)
+	if (fault.reason != DROP_BAD_OPTIONS && !cause->labelled)
 		carry_options(router, arrival->vrf, cause, &error);
 	describe_fault(&error, cause, fault);
+	/* IPv6's "packet too big" has no room to tell of an extension. */
+	if (cause->labelled && (datagram_is_ipv4(cause) || fault.reason != DROP_TOO_BIG))
+		labelled_extend_error(cause->labelled, &error, extended);
 	output_answer(router, arrival, cause, &error);
 }
 

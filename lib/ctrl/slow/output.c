@@ -9,6 +9,7 @@
 #include "ctrl/slow/fragmenter.h"
 #include "ctrl/slow/icmp.h"
 #include "ctrl/slow/ipv4_options.h"
+#include "ctrl/slow/labelled.h"
 #include "ctrl/slow/precedence.h"
 #include "ctrl/snoop/snooping.h"
 #include "ctrl/stats/interface_stats.h"
@@ -66,8 +67,12 @@ static const struct port *choose_port(const struct router *router,
 {
 	if (interface->base->port)
 		return interface->base->port;
-	uint32_t hash = packet_is_ip(frame) ? flow_hash(&router->plane, frame)
-					    : hash_finish(hash_mix(0, interface->index));
+	uint32_t hash =
+		packet_is_ip(frame) ? flow_hash(&router->plane, frame)
+		: packet_is_labelled(frame)
+			? labels_flow_hash(&router->plane, rte_pktmbuf_mtod(frame, const uint8_t *),
+					   frame->data_len)
+			: hash_finish(hash_mix(0, interface->index));
 	uint8_t id = plane_port_of_bucket(&router->plane,
 					  plane_bucket(interface_outlet(interface), hash));
 	return router->interfaces.by_port[id]->port;
@@ -82,20 +87,19 @@ static bool join_urgent(const struct port *port, struct rte_mbuf *frame, enum pr
 	return rte_ring_enqueue(port->urgent, frame) == 0;
 }
 
-void output_whole_frame(struct router *router, const struct interface *interface,
-			struct rte_mbuf *frame)
+/* The labels go on last, since member and precedence depend on the IP packet. */
+static void send_whole(struct router *router, const struct interface *interface,
+		       struct rte_mbuf *frame, const struct pushed_labels *labels)
 {
 	if (!interface->is_up) {
 		output_drop(router, frame, DROP_INTERFACE_DOWN);
 		return;
 	}
-	if (frame->data_len < MIN_FRAME_SIZE) {
-		memset(rte_pktmbuf_mtod_offset(frame, void *, frame->data_len), 0,
-		       MIN_FRAME_SIZE - frame->data_len);
-		frame->pkt_len = frame->data_len = MIN_FRAME_SIZE;
-	}
+	packet_pad(frame);
 	const struct port *port = choose_port(router, interface, frame);
 	enum precedence precedence = precedence_note(router, interface, frame);
+	if (labels)
+		packet_label_ip(frame, labels);
 	interface_stats_note_sent(router, interface, frame->data_len);
 	packet_push_tags(frame, interface->tags.bytes, interface->tags.size);
 	if (!join_urgent(port, frame, precedence) &&
@@ -103,27 +107,34 @@ void output_whole_frame(struct router *router, const struct interface *interface
 		output_drop(router, frame, DROP_TX_QUEUE_FULL);
 }
 
+void output_whole_frame(struct router *router, const struct interface *interface,
+			struct rte_mbuf *frame)
+{
+	send_whole(router, interface, frame, NULL);
+}
+
 static void send_between(struct router *router, const struct interface *interface,
 			 const struct mac_addr *source, const struct mac_addr *destination,
-			 struct rte_mbuf *frame)
+			 struct rte_mbuf *frame, const struct pushed_labels *labels)
 {
 	packet_ethernet(frame)->destination = *destination;
 	if (source) /* else the interface is down */
 		packet_ethernet(frame)->source = *source;
-	output_whole_frame(router, interface, frame);
+	send_whole(router, interface, frame, labels);
 }
 
 void output_frame(struct router *router, const struct interface *interface,
 		  const struct mac_addr *destination, struct rte_mbuf *frame)
 {
-	send_between(router, interface, interface_mac(interface), destination, frame);
+	send_between(router, interface, interface_mac(interface), destination, frame, NULL);
 }
 
 void output_frame_from(struct router *router, const struct interface *interface,
 		       const struct ip_addr *speaker, const struct mac_addr *destination,
 		       struct rte_mbuf *frame)
 {
-	send_between(router, interface, interface_mac_for(interface, speaker), destination, frame);
+	send_between(router, interface, interface_mac_for(interface, speaker), destination, frame,
+		     NULL);
 }
 
 void output_urgently(struct router *router, struct port *port, struct rte_mbuf *frame)
@@ -140,20 +151,25 @@ static void refuse(struct router *router, struct rte_mbuf *packet, struct fault 
 	icmp_refuse(router, &datagram, fault);
 }
 
-static void send_to(struct router *router, struct rte_mbuf *packet,
-		    const struct adjacency *adjacency)
+static void send_to(struct router *router, struct rte_mbuf *packet, const void *context)
 {
-	if (packet_family(packet) == IP_V4)
+	const struct course *course = context;
+	const struct interface *interface =
+		interfaces_at(&router->interfaces, course->adjacency->interface);
+
+	if (!course->is_switched && packet_family(packet) == IP_V4)
 		ipv4_set_checksum(packet_ipv4(packet));
-	output_frame(router, interfaces_at(&router->interfaces, adjacency->interface),
-		     adjacency_destination(adjacency), packet);
+	send_between(router, interface, interface_mac(interface),
+		     adjacency_destination(course->adjacency), packet, &course->labels);
 }
 
-static void send_in_fragments(struct router *router, struct rte_mbuf *packet,
-			      const struct adjacency *adjacency)
+void output_in_fragments(struct router *router, struct rte_mbuf *packet, unsigned mtu,
+			 void (*send)(struct router *router, struct rte_mbuf *fragment,
+				      const void *context),
+			 const void *context)
 {
 	struct datagram datagram = datagram_of(packet);
-	struct fragmenter fragmenter = fragmenter_begin(&datagram, adjacency->mtu);
+	struct fragmenter fragmenter = fragmenter_begin(&datagram, mtu);
 	size_t offset = rte_be_to_cpu_16(datagram.ipv4->fragment_offset) & RTE_IPV4_HDR_OFFSET_MASK;
 
 	/* The later offsets would overflow into the flags. */
@@ -161,9 +177,9 @@ static void send_in_fragments(struct router *router, struct rte_mbuf *packet,
 		output_drop(router, packet, DROP_BAD_TOTAL_LENGTH);
 		return;
 	}
-	snooping_note(router, packet, SNOOP_FRAGMENTED, adjacency->mtu);
+	snooping_note(router, packet, SNOOP_FRAGMENTED, mtu);
 	for (struct rte_mbuf *fragment; (fragment = fragmenter_next(&fragmenter, router));)
-		send_to(router, fragment, adjacency);
+		send(router, fragment, context);
 	output_consume(router, packet);
 }
 
@@ -183,33 +199,67 @@ static void note_hop(struct router *router, struct rte_mbuf *packet,
 			    icmp_source_for(router, departure, &next));
 }
 
-static void send_resolved(struct router *router, struct rte_mbuf *packet,
-			  const struct adjacency *adjacency)
+static void send_routed(struct router *router, struct rte_mbuf *packet, const struct course *course)
 {
-	struct verdict verdict = verdict_output(packet, adjacency);
+	const struct adjacency *adjacency = course->adjacency;
+	struct verdict verdict = verdict_output(packet, adjacency, course->labels.count);
+	unsigned mtu = mtu_under_labels(adjacency->mtu, course->labels.count);
 
 	/* What the router would send to itself answers a forged source. */
 	if (adjacency->action == ACTION_LOCAL)
 		verdict.drop = DROP_MARTIAN_SOURCE;
 	if (verdict.drop != DROP_NONE && verdict.exception != EXCEPTION_FRAGMENTATION) {
-		refuse(router, packet, (struct fault){verdict.drop, .detail = adjacency->mtu});
+		refuse(router, packet, (struct fault){verdict.drop, .detail = mtu});
 		return;
 	}
 	if (!packet_is_own(packet))
 		note_hop(router, packet, adjacency);
 	if (verdict.exception == EXCEPTION_FRAGMENTATION)
-		send_in_fragments(router, packet, adjacency);
+		output_in_fragments(router, packet, mtu, send_to, course);
 	else
-		send_to(router, packet, adjacency);
+		send_to(router, packet, course);
+}
+
+static void send_resolved(struct router *router, struct rte_mbuf *packet,
+			  const struct course *course)
+{
+	if (!course->is_switched)
+		send_routed(router, packet, course);
+	else if (packet->data_len > sizeof(struct ethernet) + course->adjacency->mtu)
+		output_drop(router, packet, DROP_TOO_BIG);
+	else
+		send_to(router, packet, course);
+}
+
+/* What a packet that waits for its neighbor keeps of its course, at the start of its headroom. */
+struct held_course {
+	bool is_switched; /* then its labels may have taken the room of the rest */
+	struct pushed_labels labels;
+};
+
+static void keep_course(struct rte_mbuf *packet, const struct course *course)
+{
+	struct held_course *held = packet->buf_addr;
+
+	held->is_switched = course->is_switched;
+	if (!held->is_switched)
+		held->labels = course->labels;
 }
 
 void output_release(struct router *router, const struct neighbor *neighbor, struct rte_mbuf *packet)
 {
+	const struct held_course *held = packet->buf_addr;
+
 	if (!interfaces_at(&router->interfaces, neighbor->interface)->is_up) {
 		output_drop(router, packet, DROP_INTERFACE_DOWN);
 	} else if (neighbor_has_mac(neighbor)) {
 		struct adjacency adjacency = resolver_adjacency(router, neighbor);
-		send_resolved(router, packet, &adjacency);
+		struct course course = {&adjacency, .is_switched = held->is_switched};
+		if (!held->is_switched)
+			course.labels = held->labels;
+		send_resolved(router, packet, &course);
+	} else if (held->is_switched) {
+		output_drop(router, packet, DROP_NEIGHBOR_SILENT);
 	} else {
 		refuse(router, packet, (struct fault){.reason = DROP_NEIGHBOR_SILENT});
 	}
@@ -223,6 +273,7 @@ static void await_neighbor(struct router *router, struct rte_mbuf *packet, struc
 			? course.gateway
 			: neighbors_resolve(&router->neighbors, course.interface->index, &host);
 
+	keep_course(packet, &course);
 	if (neighbor && neighbor->adjacency)
 		worker_note_use(router->crew.workers[0], neighbor->adjacency);
 	if (neighbor && neighbor_has_mac(neighbor))
@@ -235,7 +286,7 @@ static void await_neighbor(struct router *router, struct rte_mbuf *packet, struc
 
 void output_forward(struct router *router, struct rte_mbuf *packet, struct course course)
 {
-	enum drop_reason refusal = course.interface && !packet_is_own(packet)
+	enum drop_reason refusal = course.interface && !course.is_switched && !packet_is_own(packet)
 					   ? screen_output_of(screens_of_control_thread(router),
 							      packet, course.interface->index)
 					   : DROP_NONE;
@@ -250,7 +301,16 @@ void output_forward(struct router *router, struct rte_mbuf *packet, struct cours
 	}
 	if (course.adjacency->action == ACTION_FORWARD)
 		worker_note_use(router->crew.workers[0], course.adjacency);
-	send_resolved(router, packet, course.adjacency);
+	send_resolved(router, packet, &course);
+}
+
+struct course output_course_of(const struct router *router, const struct way *way)
+{
+	const struct binding *binding =
+		&router->bindings[nhop_origin(router->plane.nhops, way->hop)];
+
+	return (struct course){way->adjacency, binding->interface, binding->neighbor,
+			       .labels = way->labels};
 }
 
 struct course output_find_course(const struct router *router, const struct interface *arrival,
@@ -268,13 +328,12 @@ struct course output_find_course(const struct router *router, const struct inter
 	struct way way =
 		verdict_find_way(&router->plane, packet,
 				 fib_lookup(plane_fib(&router->plane, arrival->vrf), &destination));
-	const struct binding *binding =
-		&router->bindings[nhop_origin(router->plane.nhops, way.hop)];
+	struct course course = output_course_of(router, &way);
 	/* A route may have led to an address that the router has in another VRF. */
-	uint16_t vrf = way.adjacency->action == ACTION_LOCAL
-			       ? nhop_describe(router->plane.nhops, way.hop)->vrf
-			       : arrival->vrf;
-	return (struct course){way.adjacency, binding->interface, binding->neighbor, vrf};
+	course.vrf = way.adjacency->action == ACTION_LOCAL
+			     ? nhop_describe(router->plane.nhops, way.hop)->vrf
+			     : arrival->vrf;
+	return course;
 }
 
 /*
@@ -283,9 +342,12 @@ struct course output_find_course(const struct router *router, const struct inter
  */
 static unsigned answer_mtu(struct course course, const struct datagram *cause)
 {
+	unsigned mtu = MAX(mtu_under_labels(course.interface->mtu, course.labels.count),
+			   (unsigned)MIN_MTU);
+
 	if (!course.gateway || datagram_is_ipv4(cause))
-		return course.interface->mtu;
-	return MIN(course.interface->mtu, MAX(packet_size(cause->frame), RTE_IPV6_MIN_MTU));
+		return mtu;
+	return MIN(mtu, MAX(packet_size(cause->frame), RTE_IPV6_MIN_MTU));
 }
 
 void output_answer(struct router *router, const struct interface *arrival,
@@ -306,8 +368,14 @@ void output_answer(struct router *router, const struct interface *arrival,
 	if (!datagram.frame)
 		return;
 	struct course course = output_find_course(router, arrival, datagram.frame);
-	if (ip_addr_is_link_local(&answer->source) && course.interface != arrival) {
+	bool takes_detour = cause->labelled && labelled_needs_detour(cause->labelled, &course);
+	if (ip_addr_is_link_local(&answer->source) &&
+	    (takes_detour || course.interface != arrival)) {
 		output_drop(router, datagram.frame, DROP_BEYOND_SCOPE);
+		return;
+	}
+	if (takes_detour) {
+		labelled_send_along(router, cause->labelled, datagram.frame);
 		return;
 	}
 	if (!course.interface || datagram.size <= answer_mtu(course, cause)) {

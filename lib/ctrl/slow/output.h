@@ -3,6 +3,7 @@
 
 #include "ctrl/slow/datagram.h"
 #include "ctrl/slow/message.h"
+#include "forward/way.h"
 
 /* An empty frame, counted as made; NULL, and counted as dropped too, if there is no buffer. */
 struct rte_mbuf *output_make(struct router *router);
@@ -37,8 +38,12 @@ struct course {
 	const struct adjacency *adjacency;
 	const struct interface *interface; /* NULL unless it leads out */
 	struct neighbor *gateway;
-	uint16_t vrf; /* in which the destination is the router's own, if it is */
+	uint16_t vrf;	  /* in which the destination is the router's own, if it is */
+	bool is_switched; /* the frame has been label-switched, and lacks only its MACs */
+	struct pushed_labels labels; /* otherwise */
 };
+
+struct course output_course_of(const struct router *router, const struct way *way);
 
 /* Where a packet goes now. It, or what it answers, came in on `arrival`. */
 struct course output_find_course(const struct router *router, const struct interface *arrival,
@@ -46,6 +51,12 @@ struct course output_find_course(const struct router *router, const struct inter
 
 /* Sends a packet on its course: in fragments if need be, and once its neighbor is known. */
 void output_forward(struct router *router, struct rte_mbuf *packet, struct course course);
+
+/* Cuts up an IPv4 packet in transit, and gives `send` each fragment. */
+void output_in_fragments(struct router *router, struct rte_mbuf *packet, unsigned mtu,
+			 void (*send)(struct router *router, struct rte_mbuf *fragment,
+				      const void *context),
+			 const void *context);
 
 /* Sends a message of any size to the source of `cause`, which stays the caller's. */
 void output_answer(struct router *router, const struct interface *arrival,

@@ -4,6 +4,7 @@
 
 #include "ctrl/slow/output.h"
 #include "ctrl/steer.h"
+#include "forward/label_stack.h"
 #include "forward/sessions.h"
 
 static enum precedence by_listener(const struct router *router, const struct interface *departure,
@@ -45,7 +46,7 @@ enum precedence precedence_note(struct router *router, const struct interface *d
 {
 	const struct rte_arp_hdr *arp = (const struct rte_arp_hdr *)(packet_ethernet(frame) + 1);
 
-	if (!packet_is_own(frame))
+	if (!packet_is_own(frame) || packet_is_labelled(frame))
 		return PRECEDENCE_NONE;
 	if (packet_is_ip(frame))
 		return of_ip(router, departure, frame);

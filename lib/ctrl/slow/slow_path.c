@@ -10,6 +10,7 @@
 #include "ctrl/slow/icmp.h"
 #include "ctrl/slow/ipv4_options.h"
 #include "ctrl/slow/ipv6_extensions.h"
+#include "ctrl/slow/labelled.h"
 #include "ctrl/slow/local.h"
 #include "ctrl/slow/output.h"
 #include "ctrl/slow/queues.h"
@@ -77,7 +78,7 @@ static bool ends_on_link(const struct interface *arrival, const struct datagram 
 		return ip_addr_has_link_scope(destination);
 	return interface_find_address(arrival, destination) ||
 	       interface_accepts(arrival, destination) ||
-	       verdict_output(datagram->frame, &plain_adjacencies[ACTION_LOCAL]).exception ==
+	       verdict_output(datagram->frame, &plain_adjacencies[ACTION_LOCAL], 0).exception ==
 		       EXCEPTION_ND;
 }
 
@@ -88,7 +89,7 @@ static void route(struct router *router, struct interface *arrival, struct rte_m
 
 	if (!ends_on_link(arrival, &datagram))
 		course = output_find_course(router, arrival, packet);
-	struct verdict verdict = verdict_route(packet, course.adjacency);
+	struct verdict verdict = verdict_route(packet, course.adjacency, course.labels.count);
 	bool is_refused = verdict.exception == EXCEPTION_TTL ||
 			  (verdict.exception == EXCEPTION_UNROUTABLE &&
 			   !(verdict.drop == DROP_BEYOND_SCOPE && course.interface == arrival));
@@ -150,6 +151,8 @@ static void serve(struct router *router, struct rte_mbuf *packet, enum exception
 		output_drop(router, packet, DROP_INTERFACE_DOWN);
 	else if (packet_ethernet(packet)->type == RTE_BE16(RTE_ETHER_TYPE_ARP))
 		arp_input(router, interface, packet);
+	else if (packet_is_labelled(packet))
+		labelled_input(router, interface, packet);
 	else if (kind == EXCEPTION_REJECTED)
 		reject(router, interface, packet);
 	else if (packet_is_for_link(packet))

@@ -3,32 +3,74 @@
 #include "forward/flow.h"
 #include "forward/intake.h"
 #include "forward/screen.h"
+#include "forward/switching.h"
 
 /* Taking tags off moves the MACs over them, and changes no more than this. */
 enum { TAGGED_START = MACS_SIZE + (MOST_VLAN_TAGS + 1) * VLAN_TAG_SIZE };
 
-static struct verdict route(struct screener screener, const struct rte_mbuf *packet,
+/* Popping labels changes the IP header after them too. */
+enum {
+	LABELLED_START = sizeof(struct ethernet) + (size_t)MOST_LABELS_READ * ENTRY_SIZE +
+			 sizeof(struct rte_ipv4_hdr)
+};
+
+static void note_way(const struct plane *plane, const struct way *way, uint32_t hash,
+		     struct snoop_way *found)
+{
+	const struct adjacency *adjacency = way->adjacency;
+
+	found->path = way->hop;
+	if (adjacency->action == ACTION_FORWARD) {
+		const struct vlan_tag *outer =
+			(const void *)&adjacency->header[HEADER_ROOM - adjacency->tags_size];
+		found->out_port =
+			plane_port_of_bucket(plane, plane_bucket(adjacency->outlet, hash));
+		found->out_vlan = adjacency->tags_size ? rte_be_to_cpu_16(outer->control) : 0;
+	}
+}
+
+static struct verdict route(struct screener screener, const struct rte_mbuf *packet, uint16_t vrf,
 			    struct snoop_way *found)
 {
 	const struct plane *plane = screener.plane;
 	struct ip_addr destination = packet_destination(packet);
 
 	found->was_looked_up = true;
-	found->hop = fib_lookup(plane_fib(plane, found->vrf), &destination);
+	found->hop = fib_lookup(plane_fib(plane, vrf), &destination);
 	struct way way = verdict_find_way(plane, packet, found->hop);
 	const struct adjacency *adjacency = way.adjacency;
-	found->path = way.hop;
-	if (adjacency->action == ACTION_FORWARD) {
-		const struct vlan_tag *outer =
-			(const void *)&adjacency->header[HEADER_ROOM - adjacency->tags_size];
-		found->out_port = plane_port_of_bucket(
-			plane, plane_bucket(adjacency->outlet, flow_hash(plane, packet)));
-		found->out_vlan = adjacency->tags_size ? rte_be_to_cpu_16(outer->control) : 0;
-	}
-	struct verdict verdict = verdict_route(packet, adjacency);
+	note_way(plane, &way, flow_hash(plane, packet), found);
+	struct verdict verdict = verdict_route(packet, adjacency, way.labels.count);
 	return verdict.drop
 		       ? verdict
 		       : screen_verdict(screen_output_of(screener, packet, adjacency->interface));
+}
+
+static struct verdict follow_labels(struct screener screener, struct rte_mbuf *packet,
+				    inlet arrival, struct snoop_way *found)
+{
+	uint8_t *frame = rte_pktmbuf_mtod(packet, uint8_t *), start[LABELLED_START];
+	struct switching switching;
+
+	memcpy(start, frame, sizeof(start));
+	struct verdict verdict = switching_admit(&switching, screener, packet, &arrival);
+	if (switching.is_routed && verdict.drop == DROP_NONE)
+		verdict = route(screener, packet, inlet_vrf(arrival), found);
+	else if (!switching.is_routed && (!verdict.drop || verdict.exception))
+		note_way(screener.plane, &switching.way,
+			 labels_flow_hash(screener.plane, frame, packet->data_len), found);
+	memcpy(frame, start, sizeof(start));
+	/* A trace goes on from the first lookup. */
+	for (size_t n = 0; n < switching.n_popped; n++) {
+		uint32_t label =
+			entry_label(entry_at(frame + sizeof(struct ethernet) + n * ENTRY_SIZE));
+		if (label < LABEL_FIRST)
+			continue;
+		found->was_looked_up = true;
+		found->hop = fib_lookup_label(plane_fib(screener.plane, VRF_MAIN), label);
+		break;
+	}
+	return verdict;
 }
 
 static struct verdict check(struct screener screener, const struct rx_queue *queue,
@@ -61,8 +103,10 @@ struct snoop_way snoop_find_way(const struct worker *worker, const struct rx_que
 	*arrival = load_whole(&plane->inlets[inlet_interface(word)].serial);
 	found.vrf = inlet_vrf(word);
 	found.tags_size = view.data_off - packet->data_off;
-	if (verdict.drop == DROP_NONE)
-		verdict = route(screener, &view, &found);
+	if (switching_accepts(plane, verdict, word))
+		verdict = follow_labels(screener, &view, word, &found);
+	else if (verdict.drop == DROP_NONE)
+		verdict = route(screener, &view, found.vrf, &found);
 	found.exception = verdict.exception;
 	found.drop = verdict.drop;
 	memcpy(frame, start, sizeof(start));

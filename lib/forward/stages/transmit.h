@@ -49,7 +49,7 @@ static inline void transmit(struct worker *worker, const struct worker_plan *pla
 			for (size_t i = 0; i < 8; i++)
 				leaving[first + i] = burst->packets[positions[first + i]];
 		if (count)
-			send_packets(worker, queue, leaving, count, true);
+			send_packets(worker, queue, leaving, count, !burst->has_new_types);
 	}
 }
 

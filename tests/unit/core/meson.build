@@ -22,6 +22,7 @@ core_test_dep = declare_dependency(
     files(
       'support/control_frame.c',
       'support/frame.c',
+      'support/label_frame.c',
       'support/lookups.c',
       'support/networks.c',
       'support/nd_frame.c',
@@ -55,6 +56,8 @@ core_tests = {
     'failover',
     'hosts',
     'intake',
+    'label_model',
+    'labels',
     'layers_at_scale',
     'limits',
     'link_state',

@@ -144,7 +144,7 @@ static void foresee(struct outlook *outlook, size_t position, const struct frame
 	struct verdict verdict = verdict_check(packet, &mac, true);
 
 	if (verdict.drop == DROP_NONE)
-		verdict = verdict_route(packet, &onward);
+		verdict = verdict_route(packet, &onward, 0);
 	outlook->is_forwarded[position] = verdict.drop == DROP_NONE;
 	outlook->is_plain[position] =
 		verdict.drop == DROP_NONE && packet->data_len == frame->size &&

@@ -3,6 +3,7 @@
 #include <netinet/ip_icmp.h>
 
 #include "support/control_frame.h"
+#include "support/label_frame.h"
 #include "support/rig.h"
 
 #define FAR IP(198, 51, 100, 1)
@@ -570,6 +571,20 @@ TEST(routes_that_lead_from_vrf_to_vrf_in_a_circle)
 	provoke(DROP_VRF_LOOP, to(NOWHERE), 0);
 }
 
+TEST(labels_that_lead_nowhere)
+{
+	struct shims nulls = {.count = 17};
+
+	start();
+	provoke(DROP_MPLS_OFF, frame_under(to(FAR), SHIMS({0, 64, 0})), 0);
+	rig_settings("eth0")->mpls = true;
+	rig_reconfigure();
+	provoke(DROP_UNKNOWN_LABEL, frame_under(to(FAR), SHIMS({16, 64, 0})), 0);
+	provoke(DROP_RESERVED_LABEL, frame_under(to(FAR), SHIMS({15, 64, 0})), 0);
+	provoke(DROP_BAD_LABEL_PAYLOAD, frame_under(to(FAR), SHIMS({2, 64, 0})), 0);
+	provoke(DROP_TOO_MANY_LABELS, frame_under(to(FAR), nulls), 0);
+}
+
 TEST(an_empty_pool)
 {
 	ARRAY(struct rte_mbuf *) hoard = {0};
@@ -634,6 +649,7 @@ int main(void)
 		RIG_TEST(a_flood_of_lacp),
 		RIG_TEST(a_member_without_a_partner),
 		RIG_TEST(routes_that_lead_from_vrf_to_vrf_in_a_circle),
+		RIG_TEST(labels_that_lead_nowhere),
 		RIG_TEST(an_empty_pool),
 		RIG_TEST(the_tests_above_have_provoked_every_reason),
 	};

@@ -124,6 +124,7 @@ void rig_expect_balance(void);
 /*
  * `via` is a type such as "blackhole", or paths with weights: "10.1.0.2*3 fe80::1%eth2 %eth0". A
  * gateway after "?" is a backup, and one after "~" may be reached through a default route.
+ * Labels to push stand before it, as in "100/200>10.1.0.2", and a `prefix` may be a label.
  */
 void batch_add_route(struct route_batch *batch, struct route_change change, const char *prefix,
 		     const char *via);

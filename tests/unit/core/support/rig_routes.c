@@ -17,6 +17,9 @@ static void parse_nexthop(const char *via, struct nexthop *nexthop)
 		path->backup = *word == '?';
 		path->through_default = *word == '~';
 		word += path->backup + path->through_default;
+		if (strchr(word, '>'))
+			expect(label_stack_parse(strsep(&word, ">"), &path->labels, &error), "%s",
+			       error.text);
 		char *device = strsep(&word, "*"), *gateway = strsep(&device, "%");
 		expect(!*gateway || ip_addr_parse(gateway, &path->gateway, &error), "%s",
 		       error.text);
@@ -37,7 +40,9 @@ void batch_add_route(struct route_batch *batch, struct route_change change, cons
 	struct error error;
 
 	memset(&room, 0, sizeof(room));
-	expect(ip_network_parse(prefix, &change.prefix, &error), "%s", error.text);
+	expect((label_is_meant(prefix) ? label_prefix_parse
+				       : ip_network_parse)(prefix, &change.prefix, &error),
+	       "%s", error.text);
 	if (via) {
 		parse_nexthop(via, &room.nexthop);
 		room.nexthop.vrf = change.vrf;
