@@ -78,7 +78,8 @@ static inline struct entry entry_of(const struct ip_prefix *prefix)
 	return (struct entry){ip_addr_bits(&prefix->addr), 0, prefix->len, ENTRY_LISTED};
 }
 
-static inline struct ip_prefix entry_prefix(const struct entry *entry, enum ip_family family)
+static inline struct addr_text entry_text(const struct entry *entry, enum ip_family family)
 {
-	return (struct ip_prefix){ip_addr_from_bits(family, entry->bits), entry->len};
+	return ip_prefix_text(
+		&(struct ip_prefix){ip_addr_from_bits(family, entry->bits), entry->len});
 }

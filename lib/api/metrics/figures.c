@@ -200,6 +200,18 @@ static const struct figure fib_figures[] = {
 	END};
 #undef ROW
 
+#define ROW blocklist_row
+static const struct figure blocklist_figures[] = {
+	LABEL("name", "blocklist", TYPE_NAME, name, "The list."),
+	GAUGE("entries", "hopd_blocklist_entries", sizes.entries,
+		"Addresses and prefixes that are on the list."),
+	COUNTER("dropped_by_source", "hopd_blocklist_source_dropped_frames_total", by_source,
+		"Frames dropped because their source is on the list."),
+	COUNTER("dropped_by_destination", "hopd_blocklist_destination_dropped_frames_total",
+		by_destination, "Frames dropped because their destination is on the list."),
+	END};
+#undef ROW
+
 const struct section sections[SECTIONS] = {
 	[SECTION_ROUTER] = {"", SHAPE_TOP, sizeof(struct router_row), router_figures,
 		"hopd_build_info", "Always 1; the label has hopd's version."},
@@ -216,6 +228,8 @@ const struct section sections[SECTIONS] = {
 	[SECTION_FIB] = {"fib", SHAPE_LIST, sizeof(struct fib_row), .figures = fib_figures},
 	[SECTION_NEIGHBORS] = {"neighbors", SHAPE_MAP, sizeof(struct named_row),
 		.figures = neighbor_figures},
+	[SECTION_BLOCKLISTS] = {"blocklists", SHAPE_LIST, sizeof(struct blocklist_row),
+		.figures = blocklist_figures},
 	[SECTION_MEMORY] = {"memory", SHAPE_MAP, sizeof(struct named_row), .figures = memory_figures},
 };
 /* clang-format on */

@@ -239,6 +239,31 @@ static bool gather_neighbors(struct gathering *gathering, struct router *router,
 	return !slice->over;
 }
 
+static bool gather_blocklists(struct gathering *gathering, struct router *router,
+			      struct slice *slice __rte_unused)
+{
+	for (const struct named_blocklist *list = router->blocklists->first; list;
+	     list = list->next) {
+		struct blocklist_counters dropped = blocklists_counters(router, list);
+		struct blocklist_row row = {"", list->sizes, dropped.by_source,
+					    dropped.by_destination};
+		memcpy(row.name, list->name, sizeof(row.name));
+		if (load_whole(&list->is_configured))
+			add_row(gathering, &row);
+	}
+	return true;
+}
+
+static uint64_t blocklist_memory(const struct router *router)
+{
+	uint64_t bytes = 0;
+
+	for (const struct named_blocklist *list = router->blocklists->first; list;
+	     list = list->next)
+		bytes += list->sizes.bytes;
+	return bytes;
+}
+
 static uint64_t buffer_memory(const struct pools *pools)
 {
 	uint64_t bytes = 0;
@@ -269,15 +294,22 @@ static bool gather_memory(struct gathering *gathering, struct router *router, st
 	add_named(gathering, "neighbors",
 		  keyset_memory(&router->neighbors.entries) + hosts_memory(&router->plane.hosts));
 	add_named(gathering, "interfaces", keyset_memory(&router->interfaces.by_name));
+	add_named(gathering, "blocklists", blocklist_memory(router));
 	return true;
 }
 
 static gatherer *const gatherers[SECTIONS] = {
-	[SECTION_ROUTER] = gather_router, [SECTION_INTERFACES] = gather_interfaces,
-	[SECTION_QUEUES] = gather_queues, [SECTION_WORKERS] = gather_workers,
-	[SECTION_POOLS] = gather_pools,	  [SECTION_ROUTES] = gather_routes,
-	[SECTION_FIB] = gather_fib,	  [SECTION_NEIGHBORS] = gather_neighbors,
-	[SECTION_MEMORY] = gather_memory, [SECTION_NEXTHOPS] = gather_nexthops,
+	[SECTION_ROUTER] = gather_router,
+	[SECTION_INTERFACES] = gather_interfaces,
+	[SECTION_QUEUES] = gather_queues,
+	[SECTION_WORKERS] = gather_workers,
+	[SECTION_POOLS] = gather_pools,
+	[SECTION_ROUTES] = gather_routes,
+	[SECTION_FIB] = gather_fib,
+	[SECTION_NEIGHBORS] = gather_neighbors,
+	[SECTION_MEMORY] = gather_memory,
+	[SECTION_NEXTHOPS] = gather_nexthops,
+	[SECTION_BLOCKLISTS] = gather_blocklists,
 };
 
 static bool gather_some(struct router *router, void *argument, struct slice *slice)

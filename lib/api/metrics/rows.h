@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/histogram.h"
+#include "ctrl/blocklists.h"
 #include "ctrl/rib/sources.h"
 #include "ctrl/sflow/sflow.h"
 #include "ctrl/stats/books.h"
@@ -63,4 +64,10 @@ struct fib_row {
 	char vrf[INTERFACE_NAME_SIZE];
 	const char *family;
 	uint64_t prefixes, bytes;
+};
+
+struct blocklist_row {
+	char name[SCREEN_NAME_SIZE];
+	struct blocklist_sizes sizes;
+	uint64_t by_source, by_destination;
 };

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 
-static json_t *find_named(const json_t *list, const char *noun, const char *name, size_t *index,
-			  struct error *error)
+json_t *document_named(const json_t *list, const char *noun, const char *name, size_t *index,
+		       struct error *error)
 {
 	struct suggestion suggestion = {.typed = name};
 	json_t *item;
@@ -26,12 +26,13 @@ static json_t *find_named(const json_t *list, const char *noun, const char *name
 json_t *document_interface(const json_t *document, const char *name, size_t *index,
 			   struct error *error)
 {
-	return find_named(json_object_get(document, "interfaces"), "interface", name, index, error);
+	return document_named(json_object_get(document, "interfaces"), "interface", name, index,
+			      error);
 }
 
 json_t *document_vrf(const json_t *document, const char *name, size_t *index, struct error *error)
 {
-	return find_named(json_object_get(document, "vrfs"), "VRF", name, index, error);
+	return document_named(json_object_get(document, "vrfs"), "VRF", name, index, error);
 }
 
 bool document_agree(json_t *body, const char *key, const char *value, struct error *error)

@@ -28,6 +28,10 @@ static inline json_t *json_list(json_t *object, const char *key)
 	return json_object_get(object, key);
 }
 
+/* The list's item of this name, or NULL with the error set. `index` may be NULL. */
+json_t *document_named(const json_t *list, const char *noun, const char *name, size_t *index,
+		       struct error *error);
+
 /* A config's interface, or NULL with the error set. `index` may be NULL. */
 json_t *document_interface(const json_t *document, const char *name, size_t *index,
 			   struct error *error);

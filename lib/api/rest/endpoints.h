@@ -20,6 +20,10 @@ request_handler get_events;
 request_handler get_trace, get_capture;
 request_handler get_routes, post_routes, put_routes, delete_routes;
 request_handler get_vrfs, post_vrf, get_vrf, put_vrf, patch_vrf, delete_vrf;
+request_handler get_blocklists, post_blocklist, get_blocklist, put_blocklist, patch_blocklist,
+	delete_blocklist;
+request_handler get_blocklist_entries, post_blocklist_entries, put_blocklist_entries,
+	delete_blocklist_entries;
 request_handler get_interfaces, post_interface, get_interface, put_interface, patch_interface,
 	delete_interface, post_address, delete_address;
 request_handler get_neighbors, post_neighbor, flush_neighbors, get_neighbor, put_neighbor,

@@ -5,6 +5,9 @@ rest_dep = declare_dependency(
     'rest',
     files(
       'audit.c',
+      'blocklist_entries.c',
+      'blocklist_listing.c',
+      'blocklists.c',
       'capture.c',
       'config_resource.c',
       'counters.c',
@@ -20,6 +23,7 @@ rest_dep = declare_dependency(
       'listener.c',
       'live.c',
       'lookup.c',
+      'named_items.c',
       'neighbors.c',
       'pcapng_write.c',
       'request.c',

@@ -169,6 +169,24 @@ json_t *request_respond(struct request *request, struct MHD_Response *response, 
 	return json_null();
 }
 
+bool request_wants_text(struct request *request, bool *as_text)
+{
+	const char *accept = request_header(request, MHD_HTTP_HEADER_ACCEPT);
+
+	*as_text = accept && strstr(accept, "text/plain") && !strstr(accept, "application/json");
+	return request_either(request, "format", "json", "text", as_text);
+}
+
+json_t *request_respond_with_listing(struct request *request, struct MHD_Response *response,
+				     bool as_text)
+{
+	/* libmicrohttpd 0.9.75 sends a last chunk even then, which would spoil the next answer. */
+	if (request->is_head)
+		MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+	return request_respond(request, response,
+			       as_text ? "text/plain; charset=utf-8" : "application/json");
+}
+
 bool request_change_options(struct request *request, struct change_options *options)
 {
 	*options = (struct change_options){0};

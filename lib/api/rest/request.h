@@ -57,6 +57,13 @@ json_t *request_object(struct request *request);
 /* Makes `response`, which may be NULL, the answer. */
 json_t *request_respond(struct request *request, struct MHD_Response *response, const char *type);
 
+/* Reads "format", and failing that the Accept header. */
+bool request_wants_text(struct request *request, bool *as_text);
+
+/* The same as request_respond, for text or JSON that is sent as it is written. */
+json_t *request_respond_with_listing(struct request *request, struct MHD_Response *response,
+				     bool as_text);
+
 /* Reads "dry_run" and "confirm". */
 bool request_change_options(struct request *request, struct change_options *options);
 

@@ -326,11 +326,9 @@ static bool read_start(struct listing *listing, struct request *request)
 
 static bool read_parameters(struct listing *listing, struct request *request)
 {
-	const char *accept = request_header(request, MHD_HTTP_HEADER_ACCEPT);
 	const char *source = request_query(request, "source");
-	listing->as_text =
-		accept && strstr(accept, "text/plain") && !strstr(accept, "application/json");
-	if (!request_either(request, "format", "json", "text", &listing->as_text))
+
+	if (!request_wants_text(request, &listing->as_text))
 		return false;
 	listing->limit = listing->as_text ? 0 : DEFAULT_PAGE;
 	if ((source && !source_check_name(source, &request->error)) ||
@@ -358,9 +356,5 @@ json_t *get_routes(struct request *request)
 		free_listing(listing);
 		return NULL;
 	}
-	/* libmicrohttpd 0.9.75 sends a last chunk even then, which would spoil the next answer. */
-	if (request->is_head)
-		MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
-	return request_respond(request, response,
-			       listing->as_text ? "text/plain; charset=utf-8" : "application/json");
+	return request_respond_with_listing(request, response, listing->as_text);
 }

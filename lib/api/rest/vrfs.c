@@ -1,6 +1,9 @@
 /* /v1/vrfs. Each change is an edit of the running config. */
 #include "api/rest/endpoints.h"
+#include "api/rest/named_items.h"
 #include "api/rest/route_counts.h"
+
+static const struct named_items vrf_items = {"vrfs", "VRF", "/$defs/vrf"};
 
 struct view {
 	const char *name; /* NULL for all */
@@ -86,52 +89,22 @@ static bool check_not_main(const char *name, struct error *error)
 			  "the VRF main is always there, and has no settings");
 }
 
-/* Adds the VRF, or puts it in the place of its namesake. What GET adds is left out. */
-static bool store(json_t *document, json_t *body, struct error *error)
-{
-	size_t index;
-
-	json_object_del(body, "state");
-	json_t *vrf = check_not_main(json_text(body, "name"), error)
-			      ? config_check_json(body, "/$defs/vrf", error)
-			      : NULL;
-	if (!vrf)
-		return false;
-	json_t *vrfs = json_list(document, "vrfs");
-	return (document_vrf(document, json_text(vrf, "name"), &index, error)
-			? json_array_set_new(vrfs, index, vrf)
-			: json_array_append_new(vrfs, vrf)) == 0 ||
-	       error_no_memory(error);
-}
-
 static bool add(json_t *document, const struct edit *edit, struct error *error)
 {
-	const char *name = json_text(edit->body, "name");
-
-	if (document_vrf(document, name, NULL, error))
-		return error_fail(error, ERROR_CONFLICT, "VRF %s exists already", name);
-	return store(document, edit->body, error);
+	return check_not_main(json_text(edit->body, "name"), error) &&
+	       named_items_add(&vrf_items, document, edit, error);
 }
 
 static bool replace(json_t *document, const struct edit *edit, struct error *error)
 {
-	return document_agree(edit->body, "name", edit->segments[0], error) &&
-	       store(document, edit->body, error);
-}
-
-static json_t *find(json_t *document, const struct edit *edit, size_t *index, struct error *error)
-{
-	return check_not_main(edit->segments[0], error)
-		       ? document_vrf(document, edit->segments[0], index, error)
-		       : NULL;
+	return check_not_main(edit->segments[0], error) &&
+	       named_items_replace(&vrf_items, document, edit, error);
 }
 
 static bool patch(json_t *document, const struct edit *edit, struct error *error)
 {
-	json_t *vrf = find(document, edit, NULL, error);
-
-	return vrf && document_patch(vrf, edit->body, error) &&
-	       replace(document, &(struct edit){.segments = edit->segments, .body = vrf}, error);
+	return check_not_main(edit->segments[0], error) &&
+	       named_items_patch(&vrf_items, document, edit, error);
 }
 
 /* Letting its interfaces fall into the main VRF would join networks that were meant to be apart. */
@@ -140,7 +113,8 @@ static bool remove_vrf(json_t *document, const struct edit *edit, struct error *
 	const json_t *interface;
 	size_t index, i;
 
-	if (!find(document, edit, &index, error))
+	if (!check_not_main(edit->segments[0], error) ||
+	    !document_vrf(document, edit->segments[0], &index, error))
 		return false;
 	json_array_foreach(json_object_get(document, "interfaces"), i, interface)
 		if (strcmp(json_text(interface, "vrf"), edit->segments[0]) == 0)
