@@ -54,6 +54,8 @@ core_tests = {
     'discovery',
     'drops',
     'failover',
+    'filter_meter',
+    'filter_rules',
     'hosts',
     'intake',
     'label_model',
