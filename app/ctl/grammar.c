@@ -95,6 +95,7 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 	[ARG_DISTRIBUTE] = {{"distribute"}, VALUE_LITERAL, "on|off",
 		"spread received frames over all workers in software", {"on", "off"}},
 	[ARG_USE_IPV6] = {{"ipv6"}, VALUE_LITERAL, "on|off", "use IPv6 on the interface", {"on", "off"}},
+	[ARG_USE_MPLS] = {{"mpls"}, VALUE_LITERAL, "on|off", "accept labelled frames", {"on", "off"}},
 	[ARG_RA] = {{"ra", "router_advertisement"}, VALUE_LITERAL, "on|off",
 		"send router advertisements", {"on", "off"}},
 	[ARG_HOST] = {{"host"}, VALUE_LITERAL, "on|off", "show the interface to Linux", {"on", "off"}},
@@ -167,7 +168,7 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 	ARG_ROUTE_ONLINK, ARG_ROUTE_NEXTHOP, ARG_ROUTE_WEIGHT, ARG_ROUTE_BACKUP, \
 	ARG_ROUTE_THROUGH_DEFAULT, ARG_ROUTE_VRF, ARG_ROUTE_ENCAP, ARG_ROUTE_AS
 #define PORT_SETTINGS ARG_UP, ARG_DOWN, ARG_MTU, ARG_MAC, ARG_SPEED, ARG_PAUSE, ARG_DISTRIBUTE, \
-	ARG_USE_IPV6, ARG_RA, ARG_MASTER, ARG_DESCRIPTION, ARG_HOST, ARG_HOST_ALLOW, \
+	ARG_USE_IPV6, ARG_USE_MPLS, ARG_RA, ARG_MASTER, ARG_DESCRIPTION, ARG_HOST, ARG_HOST_ALLOW, \
 	ARG_FILTER_IN, ARG_FILTER_OUT, ARG_USE_BLOCKLIST, ARG_URPF, ARG_URPF_DEFAULT
 #define LAYER_SETTINGS ARG_LACP, ARG_LACP_RATE, ARG_MIN_LINKS, ARG_VLAN, ARG_VLAN_PROTOCOL
 #define CONFIG_CHANGE ARG_CONFIRM, ARG_DRY_RUN

@@ -72,6 +72,7 @@ def udp_frames(
     source_ports: ArrayLike,
     vlans: Sequence[int] = (),
     frame_size: int = SHORTEST_FRAME,
+    ttl: int = TTL,
 ) -> Rows:
     """UDP in the family of the addresses, and no shorter than that needs. Long frames are cut."""
     is_ipv4 = destinations.shape[1] == 4
@@ -82,8 +83,8 @@ def udp_frames(
     udp = join(big_endian(source_ports, 2), (9).to_bytes(2), size.to_bytes(2))
     udp = join(udp, checksum(join(addresses, UDP.to_bytes(2), size.to_bytes(2), udp)))
     if is_ipv4:
-        ip = join(b"\x45\0", (20 + size).to_bytes(2), bytes([0, 0, 0, 0, TTL, UDP]))
+        ip = join(b"\x45\0", (20 + size).to_bytes(2), bytes([0, 0, 0, 0, ttl, UDP]))
         ip = join(ip, ipv4_checksum(join(ip, addresses)))
     else:
-        ip = join(b"\x60\0\0\0", size.to_bytes(2), bytes([UDP, TTL]))
+        ip = join(b"\x60\0\0\0", size.to_bytes(2), bytes([UDP, ttl]))
     return join(ethernet, ip, addresses, udp, bytes(min(size - 8, HEAD_SIZE)))

@@ -86,6 +86,20 @@ static void print_taps(const json_t *answer)
 	table_print(&table);
 }
 
+static void print_mpls(const json_t *answer)
+{
+	struct table table = table_with_headings("ACCEPTS LABELS");
+	const json_t *interface;
+	size_t i;
+
+	json_array_foreach(json_object_get(answer, "interfaces"), i, interface)
+		if (flag_of(interface, "mpls"))
+			table_cell(&table, "%s", text_of(interface, "name"));
+	if (table.row)
+		output_blank_line();
+	table_print(&table);
+}
+
 static void print_screens(const json_t *answer)
 {
 	struct table table = table_with_headings("SCREENED,FILTER IN,FILTER OUT,BLOCKLIST,URPF");
@@ -148,6 +162,7 @@ static void print_interfaces(const json_t *answer)
 	print_members(answer);
 	print_taps(answer);
 	print_screens(answer);
+	print_mpls(answer);
 }
 
 bool interface_show(const struct call *call, struct error *error)
@@ -233,13 +248,14 @@ static bool send_settings(const struct call *call, struct request request, json_
 	bool is_patch = !values[ARG_NEW_INTERFACE];
 	json_t *enabled = values[ARG_UP] || values[ARG_DOWN] ? json_boolean(values[ARG_UP]) : NULL;
 	json_t *settings = json_pack(
-		"{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:s*, s:o*, s:s*, s:s*, s:s*}", "mtu",
+		"{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:s*, s:o*, s:s*, s:s*, s:s*}", "mtu",
 		value_as_json(values[ARG_MTU]), "speed", value_as_json(values[ARG_SPEED]),
 		"distribute", switch_as_json(values[ARG_DISTRIBUTE]), "ipv6",
-		switch_as_json(values[ARG_USE_IPV6]), "router_advertisement", advertisement,
-		"loopback", values[ARG_LOOPBACK] ? json_true() : NULL, "pause", values[ARG_PAUSE],
-		"enabled", enabled, "name", values[ARG_NEW_INTERFACE], "mac", values[ARG_MAC],
-		"device", values[ARG_DEVICE]);
+		switch_as_json(values[ARG_USE_IPV6]), "mpls", switch_as_json(values[ARG_USE_MPLS]),
+		"router_advertisement", advertisement, "loopback",
+		values[ARG_LOOPBACK] ? json_true() : NULL, "pause", values[ARG_PAUSE], "enabled",
+		enabled, "name", values[ARG_NEW_INTERFACE], "mac", values[ARG_MAC], "device",
+		values[ARG_DEVICE]);
 
 	if (!settings || (values[ARG_DEVICE] && !json_object_get(settings, "device"))) {
 		json_decref(settings);
