@@ -10,7 +10,7 @@ typedef uint64_t port_set;
 
 _Static_assert(RTE_MAX_ETHPORTS <= 64, "a bit for each port");
 _Static_assert((int)MAX_PORTS <= (int)LACP_MAX_MEMBERS, "any port may join");
-_Static_assert(RTE_MAX_ETHPORTS + MAX_PORTS <= OUTLETS, "each port may have an aggregate");
+_Static_assert(RTE_MAX_ETHPORTS + MAX_PORTS <= FLOOD_OUTLET, "each port may have an aggregate");
 
 struct letter {
 	uint16_t port;

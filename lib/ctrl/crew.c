@@ -5,6 +5,7 @@
 
 #include <rte_launch.h>
 
+#include "ctrl/bridge/bridges.h"
 #include "ctrl/inlets.h"
 #include "ctrl/snoop/snooping.h"
 #include "forward/idle.h"
@@ -95,6 +96,7 @@ static void add_port(const struct crew *crew, unsigned index, struct worker_plan
 
 	queue.has_mpls = has_mpls;
 	queue.needs_intake = queue.is_snooped = snoops_watch(snoops, port->id, false);
+	queue.is_bridged = interface_is_bridge_port(interface);
 	/* Also once distribution is turned off, for the frames that are still in it. */
 	if (distributes || (port->shares[index] && port->has_distributed)) {
 		plan->rx[plan->n_rx] = queue;
@@ -106,6 +108,7 @@ static void add_port(const struct crew *crew, unsigned index, struct worker_plan
 		queue.discard = !interface_is_switched_on(interface);
 		queue.is_standing_by =
 			interface->member_of && !interface->is_collecting && !queue.discard;
+		queue.is_bridged &= !queue.is_standing_by;
 		queue.has_virtual_macs = port->extra_macs.count > 0;
 		queue.needs_intake |=
 			queue.discard || queue.is_standing_by || queue.has_virtual_macs;
@@ -141,9 +144,9 @@ static void find_mpls_ports(const struct interfaces *interfaces, bool have_mpls[
 	keyset_foreach(index, &interfaces->by_name) {
 		const struct interface *interface = interfaces_at(interfaces, index);
 		for (unsigned id = 0; interface->has_mpls && id < RTE_MAX_ETHPORTS; id++)
-			have_mpls[id] |=
-				interfaces->by_port[id] &&
-				interface_is_carried_by(interface, interfaces->by_port[id]);
+			have_mpls[id] |= interfaces->by_port[id] &&
+					 interface_passes_through(interfaces, interface,
+								  interfaces->by_port[id]);
 	}
 }
 
@@ -161,9 +164,10 @@ void crew_deal(struct crew *crew, const struct interfaces *interfaces, struct rc
 					     .workers = crew->workers,
 					     .is_layered = interfaces->n_vlans ||
 							   interfaces->n_aggregates ||
-							   filters_output,
+							   interfaces->n_bridges || filters_output,
 					     .screens = crew->screens,
 					     .has_aggregates = interfaces->n_aggregates,
+					     .has_bridges = interfaces->n_bridges,
 					     .nap_nanoseconds = crew->may_nap ? KERNEL_NAP : 0};
 		for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++) {
 			const struct interface *interface = interfaces->by_port[id];

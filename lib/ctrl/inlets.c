@@ -10,6 +10,12 @@ inlet inlets_word(const struct interface *interface)
 	return inlet_of(interface->index, interface->vrf, flags);
 }
 
+/* No tag leads to it. It is not zero, so that its parent's bridge leaves its frames alone. */
+static inlet disabled_word(const struct interface *vlan)
+{
+	return inlet_of(vlan->index, vlan->vrf, INLET_LACKS_IPV6);
+}
+
 void inlets_publish(struct plane *plane, const struct interface *interface)
 {
 	publish(&plane->inlets[interface->index].vlans, interface->vlans);
@@ -17,7 +23,7 @@ void inlets_publish(struct plane *plane, const struct interface *interface)
 	store_whole(&plane->inlets[interface->index].has_mpls, interface->has_mpls);
 	if (interface->parent)
 		publish(&interface->parent->vlans[interface->vlan.id],
-			interface->enabled ? inlets_word(interface) : 0);
+			interface->enabled ? inlets_word(interface) : disabled_word(interface));
 }
 
 void inlets_withdraw(struct plane *plane, const struct interface *interface)
@@ -42,7 +48,7 @@ void inlets_choose_entrances(struct plane *plane, const struct interfaces *inter
 	keyset_foreach(index, &interfaces->by_name) {
 		const struct interface *interface = interfaces_at(interfaces, index);
 		const struct interface **best = &chosen[interface->vrf];
-		if (interface->is_up && !interface->member_of &&
+		if (interface->is_up && !interface->member_of && !interface->bridged_by &&
 		    (!*best || (interface->kind == INTERFACE_LOOPBACK &&
 				(*best)->kind != INTERFACE_LOOPBACK)))
 			*best = interface;

@@ -42,8 +42,10 @@ struct interface {
 	bool has_turned; /* up or down, and not all has followed yet */
 	uint8_t neighbor_fate;
 	struct interface *base; /* the port or aggregate under a VLAN; else the interface itself */
-	struct interface *parent; /* a VLAN's */
-	inlet *vlans;		  /* by id; NULL if no VLAN has it as its parent */
+	struct interface *parent;     /* a VLAN's */
+	struct interface *bridged_by; /* the bridge that it is a member of */
+	bool carries_bridge;	      /* as the base of a member */
+	inlet *vlans;		      /* by id; NULL if no VLAN has it as its parent */
 	ARRAY(struct own_address) addresses;
 	const struct adjacency *connected; /* for its networks; the next, for silent gateways */
 	struct screen_settings screening;
@@ -58,6 +60,11 @@ struct interface {
 	struct aggregate *aggregate;
 	struct aggregation aggregation;
 	uint8_t outlet;
+
+	/* For INTERFACE_BRIDGE, which has one as well. */
+	struct bridge_state *bridge;
+	struct member_list *members;
+	struct bridging bridging;
 
 	/* For INTERFACE_PORT. */
 	struct interface *member_of;
@@ -87,7 +94,7 @@ struct interfaces {
 	struct interface *by_port[RTE_MAX_ETHPORTS];
 	struct interface *with_device[MAX_PORTS]; /* started or not */
 	struct interface *aggregates[MAX_PORTS];
-	unsigned n_with_device, n_aggregates, n_vlans;
+	unsigned n_with_device, n_aggregates, n_vlans, n_bridges;
 	bool has_news; /* some `is_up` may be out of date */
 	bool has_doomed_neighbors;
 	uint32_t next_neighbor; /* in the walk that gives them their fate */
@@ -118,7 +125,7 @@ static inline const struct mac_addr *interface_mac(const struct interface *inter
 {
 	const struct interface *base = interface->base;
 
-	if (base && base->aggregate)
+	if (base && (base->aggregate || base->bridge))
 		return &base->wanted_mac;
 	return base && base->port ? &base->port->mac : NULL;
 }
@@ -134,7 +141,13 @@ static inline bool interface_is_carried_by(const struct interface *interface,
 	return interface->base == (carrier->member_of ? carrier->member_of : carrier);
 }
 
-/* For one that is up, and no loopback. */
+/* For a port: whether frames of a bridge pass through it. */
+static inline bool interface_is_bridge_port(const struct interface *interface)
+{
+	return (interface->member_of ? interface->member_of : interface)->carries_bridge;
+}
+
+/* For one that is up, and no loopback or bridge. */
 static inline uint8_t interface_outlet(const struct interface *interface)
 {
 	return interface->base->port ? interface->base->port->id : interface->base->outlet;
@@ -150,7 +163,7 @@ static inline bool interface_is_switched_on(const struct interface *interface)
 static inline bool interface_carries(const struct interface *interface, enum ip_family family)
 {
 	return interface->is_up && interface->kind != INTERFACE_LOOPBACK && !interface->member_of &&
-	       (family != IP_V6 || interface->has_ipv6);
+	       !interface->bridged_by && (family != IP_V6 || interface->has_ipv6);
 }
 
 /* "up", "down", "disabled" or "failed". */

@@ -4,12 +4,14 @@
 
 #include "base/log.h"
 #include "ctrl/aggregate.h"
+#include "ctrl/bridge/bridges.h"
 #include "ctrl/events/events.h"
 #include "ctrl/host/host.h"
 #include "ctrl/inlets.h"
 #include "ctrl/nd/nd.h"
 #include "ctrl/resolver.h"
 #include "ctrl/stats/interface_stats.h"
+#include "forward/bridge/bridge.h"
 #include "port/hotplug.h"
 #include "port/port_link.h"
 
@@ -66,10 +68,16 @@ void link_revisit_neighbors(struct router *router)
 	revisit_some(router, UINT32_MAX);
 }
 
-static bool should_be_up(const struct interface *interface)
+static bool should_be_up(const struct interfaces *interfaces, const struct interface *interface)
 {
-	return interface->enabled && interface->has_link &&
-	       (!interface->parent || should_be_up(interface->parent));
+	if (!interface->enabled || !interface->has_link)
+		return false;
+	if (!interface->members)
+		return !interface->parent || should_be_up(interfaces, interface->parent);
+	array_foreach(index, interface->members)
+		if (should_be_up(interfaces, interfaces_at(interfaces, *index)))
+			return true;
+	return false;
 }
 
 /* Sets `is_up` where that is due, and returns whether routes can notice. */
@@ -79,14 +87,15 @@ static bool turn(struct router *router, bool is_up)
 
 	keyset_foreach(index, &router->interfaces.by_name) {
 		struct interface *interface = interfaces_at(&router->interfaces, index);
-		if (interface->is_up == is_up || should_be_up(interface) != is_up)
+		if (interface->is_up == is_up ||
+		    should_be_up(&router->interfaces, interface) != is_up)
 			continue;
 		/* What the outage has doomed goes first. */
 		if (is_up && interface->neighbor_fate > KEEP_ALL)
 			link_revisit_neighbors(router);
 		interface->is_up = is_up;
 		interface->has_turned = true;
-		concerns_routes |= !interface->member_of;
+		concerns_routes |= !interface->member_of && !interface->bridged_by;
 	}
 	return concerns_routes;
 }
@@ -100,7 +109,8 @@ static void follow_turns(struct router *router)
 		interface->has_turned = false;
 		events_link_turned(router, interface);
 		host_follow(router, interface);
-		if (router->crew.is_running && (interface->device || interface->aggregate) &&
+		if (router->crew.is_running &&
+		    (interface->device || interface->aggregate || interface->bridge) &&
 		    interface->neighbor_fate != KEEP_NONE)
 			log_info("interface %s is %s", interface->name,
 				 interface->is_up ? "up" : "down");
@@ -134,6 +144,7 @@ void link_state_settle(struct router *router)
 		return;
 	interfaces->has_news = false;
 	bool has_risen = turn(router, true);
+	bridges_follow_links(router);
 	follow_turns(router);
 	inlets_choose_entrances(&router->plane, interfaces);
 	if (has_risen) {
@@ -228,6 +239,7 @@ static void retry(struct router *router, struct interface *interface)
 		log_info("interface %s: device %s has started", interface->name, interface->device);
 		router->interfaces.by_port[interface->port->id] = interface;
 		port_set_enabled(interface->port, interface_is_switched_on(interface));
+		port_set_bridged(interface->port, interface_is_bridge_port(interface));
 		crew_deal(&router->crew, &router->interfaces, &router->plane.rcu);
 		interface->last_failure = 0;
 		router->has_virtual_news = true;

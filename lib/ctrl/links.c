@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "ctrl/aggregate.h"
+#include "ctrl/bridge/bridges.h"
 #include "ctrl/connected.h"
 #include "ctrl/events/events.h"
 #include "ctrl/filters.h"
@@ -38,6 +39,7 @@ static void release_fields(struct router *router, struct interface *old,
 		rcu_free(&router->plane.rcu, old->vlans);
 	if (!next || next->aggregate != old->aggregate)
 		aggregate_destroy(old->aggregate);
+	bridge_release(router, old, next);
 }
 
 /* NULL for an interface that goes, as all do without a change. */
@@ -105,6 +107,10 @@ static void cut_links(const struct links_change *change, struct router *router)
 		tells_partner |= leaves_aggregate(change, interface);
 		if (!is_kept || leaves_aggregate(change, interface))
 			link_cut(router, interface);
+		if (interface->bridged_by &&
+		    !(is_kept &&
+		      successor(change, interface)->next.bridged_by == interface->bridged_by))
+			bridge_remove_member(router, interface);
 		if (is_kept || !interface_exists(interface))
 			continue;
 		inlets_withdraw(&router->plane, interface);
@@ -131,6 +137,7 @@ static void detach_ports(const struct links_change *change, struct router *route
 	address_owners_clear(&interfaces->virtual_owners);
 	router->has_virtual_news = router->has_virtual_route_news = true;
 	interfaces->n_with_device = interfaces->n_aggregates = interfaces->n_vlans = 0;
+	interfaces->n_bridges = 0;
 	keyset_foreach(index, &interfaces->by_name) {
 		struct interface *interface = interfaces_at(interfaces, index);
 		const struct staged_interface *staged = successor(change, interface);
@@ -188,6 +195,7 @@ static void adopt(struct router *router, struct staged_interface *staged)
 	if (interface->kind == INTERFACE_AGGREGATE)
 		interfaces->aggregates[interfaces->n_aggregates++] = interface;
 	interfaces->n_vlans += interface->kind == INTERFACE_VLAN;
+	interfaces->n_bridges += interface->kind == INTERFACE_BRIDGE;
 	if (interface->port) {
 		interfaces->by_port[interface->port->id] = interface;
 		port_set_mac(interface->port, &interface->wanted_mac);
@@ -209,8 +217,10 @@ static void follow_settings(struct router *router, struct staged_interface *stag
 	struct mac_addr mac = mac_or_zero(interface);
 	bool has_new_mac = !staged->has_new_link && !mac_addr_equal(&staged->old_mac, &mac);
 
-	if (interface->port)
+	if (interface->port) {
 		port_set_enabled(interface->port, interface_is_switched_on(interface));
+		port_set_bridged(interface->port, interface_is_bridge_port(interface));
+	}
 	if (interface->aggregate)
 		aggregate_configure(router, interface);
 	if (!opens_vlan(staged, interface))
@@ -223,6 +233,8 @@ static void follow_settings(struct router *router, struct staged_interface *stag
 		link_doom_neighbors(router, interface, KEEP_ALL);
 	if (old->vrf != interface->vrf) /* with the old VRF's packets that they hold */
 		link_doom_neighbors(router, interface, KEEP_STATIC);
+	if (interface->bridged_by && !old->bridged_by && interface_exists(old))
+		link_doom_neighbors(router, interface, KEEP_NONE);
 	release_fields(router, old, interface);
 }
 
@@ -237,6 +249,7 @@ static void adopt_all(struct links_change *change, struct router *router)
 	for (struct staged_interface *staged = first; staged < end; staged++)
 		adopt(router, staged);
 	router->interfaces.owners = change->owners;
+	bridges_commit(router);
 	screens_compile(router); /* now, since what follows may deal the new ports out */
 	for (struct staged_interface *staged = first; staged < end; staged++)
 		follow_settings(router, staged);
@@ -326,6 +339,7 @@ void links_commit(struct links_change *change, struct router *router)
 	crew_deal(&router->crew, &router->interfaces, &router->plane.rcu);
 	filters_pass_on_counts(router);
 	follow_plans(change, router);
+	bridges_let_go(router);
 	free(change->staged);
 	free(change->successors);
 	close_ports(router, left);

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "ctrl/aggregate.h"
+#include "ctrl/bridge/bridges.h"
 #include "ctrl/connected.h"
 #include "ctrl/host/host.h"
 #include "ctrl/link_state.h"
@@ -94,6 +95,7 @@ static bool stage_interface(struct staged_interface *staged, struct router *rout
 				   .tagged_mtu = wanted->tagged_mtu,
 				   .aggregation = wanted->aggregation,
 				   .vlan = wanted->vlan,
+				   .bridging = wanted->bridging,
 				   .enabled = wanted->enabled,
 				   .has_ipv6 = wanted->ipv6,
 				   .has_mpls = wanted->mpls,
@@ -124,8 +126,6 @@ static bool stage_aggregate(struct staged_interface *staged, struct router *rout
 {
 	struct interface *next = &staged->next;
 
-	if (!mac_addr_is_unicast(&next->wanted_mac))
-		next->wanted_mac = aggregate_default_mac(router, next->name);
 	next->aggregate = interfaces_at(&router->interfaces, next->index)->aggregate;
 	staged->has_new_aggregate = !next->aggregate;
 	return next->aggregate || (next->aggregate = aggregate_create(router));
@@ -160,6 +160,14 @@ static void stack_tags(const struct links_change *change, struct interface *next
 	next->tags.size += sizeof(tag);
 }
 
+static void stage_bridge_member(const struct links_change *change, const struct router *router,
+				struct interface *next, const char *bridge_name)
+{
+	next->bridged_by = interfaces_find(&router->interfaces, bridge_name);
+	bridge_stage_member(&find_staged(change, router, bridge_name)->next, next);
+	change->successors[next->base->index]->next.carries_bridge = true;
+}
+
 /* Interfaces point to where the others will be, not to their staged selves. */
 static bool stage_layers(struct links_change *change, struct router *router)
 {
@@ -167,6 +175,12 @@ static bool stage_layers(struct links_change *change, struct router *router)
 
 	for (unsigned i = 0; i < change->n_staged; i++) {
 		struct staged_interface *staged = &change->staged[i];
+		bool is_bridge = wanted[i].kind == INTERFACE_BRIDGE;
+		if ((is_bridge || wanted[i].kind == INTERFACE_AGGREGATE) &&
+		    !mac_addr_is_unicast(&wanted[i].mac))
+			staged->next.wanted_mac = aggregate_default_mac(router, wanted[i].name);
+		if (is_bridge && !bridge_stage(router, &staged->next))
+			return false;
 		if (wanted[i].kind == INTERFACE_AGGREGATE && !stage_aggregate(staged, router))
 			return false;
 		if (wanted[i].kind == INTERFACE_VLAN &&
@@ -177,6 +191,8 @@ static bool stage_layers(struct links_change *change, struct router *router)
 		struct interface *next = &change->staged[i].next;
 		next->base = interfaces_at(&router->interfaces, next->index);
 		stack_tags(change, next, next);
+		if (wanted[i].bridged_by[0])
+			stage_bridge_member(change, router, next, wanted[i].bridged_by);
 		if (!wanted[i].member_of[0])
 			continue;
 		next->member_of = interfaces_find(&router->interfaces, wanted[i].member_of);
@@ -307,6 +323,10 @@ void links_abort(struct links_change *change, struct router *router)
 			aggregate_destroy(staged->next.aggregate);
 		if (staged->has_new_vlans)
 			free(staged->next.vlans);
+		bridge_release(router, &staged->next,
+			       staged->next.bridge
+				       ? interfaces_at(&router->interfaces, staged->next.index)
+				       : NULL);
 		if (staged->is_new)
 			keyset_remove(&router->interfaces.by_name, staged->next.index);
 		free(staged->next.device);

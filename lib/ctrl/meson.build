@@ -13,6 +13,9 @@ ctrl_dep = declare_dependency(
     files(
       'aggregate.c',
       'blocklists.c',
+      'bridge/bridges.c',
+      'bridge/learning.c',
+      'bridge/residents.c',
       'conflict.c',
       'connected.c',
       'cores.c',

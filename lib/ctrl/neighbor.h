@@ -39,6 +39,11 @@ enum neighbor_state {
 
 extern const char *const neighbor_state_names[NEIGHBOR_STATES];
 
+/* A link of a circular list. */
+struct chain {
+	struct chain *next, *previous;
+};
+
 struct neighbor {
 	uint32_t id; /* below the cache's limit */
 	uint32_t interface;
@@ -53,7 +58,8 @@ struct neighbor {
 	/* For the cache's owner. */
 	const struct adjacency *adjacency;
 	hop_id first_hop;
-	uint8_t told_state; /* as of the last `changed` */
+	struct chain with_mac; /* on a bridge; see bridge/residents.h */
+	uint8_t told_state;    /* as of the last `changed` */
 	uint32_t mark;
 };
 

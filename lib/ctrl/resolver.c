@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "ctrl/bridge/bridges.h"
+#include "ctrl/bridge/residents.h"
 #include "ctrl/recursion.h"
 #include "ctrl/stats/nexthop_stats.h"
 #include "ctrl/vrfs.h"
@@ -164,23 +166,29 @@ void resolver_refresh(struct router *router)
 struct adjacency resolver_adjacency(const struct router *router, const struct neighbor *neighbor)
 {
 	const struct interface *interface = interfaces_at(&router->interfaces, neighbor->interface);
+	const struct interface *link =
+		interface->bridge ? bridge_find_member(router, interface, &neighbor->mac)
+				  : interface;
 	struct adjacency adjacency = {.neighbor = neighbor->id,
 				      .mtu = interface->mtu,
 				      .interface = interface->index,
-				      .outlet = interface_outlet(interface),
+				      .outlet = link ? interface_outlet(link) : FLOOD_OUTLET,
 				      .action = ACTION_FORWARD};
 
 	adjacency_set_header(&adjacency, &neighbor->mac, interface_mac(interface),
-			     &interface->tags);
+			     &(link ? link : interface)->tags);
 	return adjacency;
 }
 
 /* Without memory the neighbor stays unresolved for the workers, and the slow path forwards. */
-static const struct adjacency *make_adjacency(struct router *router,
-					      const struct neighbor *neighbor, struct host_key key)
+static const struct adjacency *make_adjacency(struct router *router, struct neighbor *neighbor,
+					      struct host_key key)
 {
 	struct adjacency adjacency = resolver_adjacency(router, neighbor);
 
+	if (interfaces_at(&router->interfaces, neighbor->interface)->bridge &&
+	    !residents_add(router, neighbor))
+		return NULL;
 	return hosts_put(&router->plane.hosts, key, &adjacency);
 }
 
@@ -193,6 +201,7 @@ void resolver_publish(struct router *router, struct neighbor *neighbor)
 		interface_carries(interfaces_at(&router->interfaces, neighbor->interface),
 				  neighbor->address.family);
 
+	residents_remove(router, neighbor);
 	neighbor->adjacency = can_forward ? make_adjacency(router, neighbor, key) : NULL;
 	if (old && !neighbor->adjacency)
 		hosts_remove(&router->plane.hosts, key);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ctrl/aggregate.h"
+#include "ctrl/bridge/bridges.h"
 #include "ctrl/connected.h"
 #include "ctrl/events/events.h"
 #include "ctrl/filters.h"
@@ -30,7 +31,7 @@ static bool init_parts(struct router *router, const struct settings *settings, s
 	    !(router->host = host_create()) || !hosts_init(&plane->hosts, &plane->rcu) ||
 	    !(plane->sessions = sessions_create()) || !(router->ledgers = ledgers_create()) ||
 	    !(router->hop_ledgers = hop_ledgers_create()) ||
-	    !crew_init(&router->crew, &router->layout, plane, settings))
+	    !crew_init(&router->crew, &router->layout, plane, settings) || !bridges_init(router))
 		return error_no_memory(error);
 	if (!rib_init(&router->rib, settings->fib_ipv4, plane->nhops, error))
 		return false;
@@ -86,6 +87,7 @@ struct counters router_destroy(struct router *router)
 	router->counters.dropped[DROP_INTERFACE_DOWN] += crew_discard_exceptions(&router->crew);
 	struct counters last = router_counters(router);
 	crew_destroy(&router->crew);
+	bridges_destroy(router);
 	hosts_destroy(&router->plane.hosts);
 	free(router->plane.sessions);
 	nhop_destroy(router->plane.nhops);
@@ -105,6 +107,7 @@ bool router_poll(struct router *router, uint64_t now)
 	router->now = now;
 	sessions_set_time(router->plane.sessions, now);
 	bool is_busy = link_state_poll(router);
+	is_busy |= bridges_poll(router); /* first, so that an answer finds its asker */
 	is_busy |= slow_path_serve(router);
 	is_busy |= host_poll(router);
 	for (unsigned i = 0; i < router->interfaces.n_aggregates; i++)

@@ -26,6 +26,7 @@ struct router {
 	struct neighbors neighbors;
 	struct reassembly reassembly;
 	struct host_side *host;
+	struct bridges *bridges;
 	struct wheel nd_timers;
 	struct binding bindings[HOP_IDS];
 	ARRAY(struct dormant_network) dormant; /* of interfaces that are disabled */

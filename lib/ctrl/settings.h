@@ -22,6 +22,7 @@ enum {
 	MAX_MTU = 9000,
 	MAX_DNS_SERVERS = 3,
 	SCREEN_NAME_SIZE = 32, /* of a filter or a blocklist, with the final NUL */
+	MAX_BRIDGE_MEMBERS = 256,
 	NEIGHBOR_LIMIT = 1 << 20,
 };
 
@@ -40,6 +41,7 @@ enum interface_kind {
 	INTERFACE_LOOPBACK, /* addresses, and no link */
 	INTERFACE_AGGREGATE,
 	INTERFACE_VLAN,
+	INTERFACE_BRIDGE,
 };
 
 struct aggregation {
@@ -51,6 +53,11 @@ struct aggregation {
 struct vlan {
 	uint16_t id;
 	bool is_8021ad;
+};
+
+struct bridging {
+	uint32_t ageing; /* in seconds */
+	uint32_t max_stations;
 };
 
 struct vrf_settings {
@@ -91,6 +98,8 @@ struct interface_settings {
 	struct aggregation aggregation;
 	char parent[INTERFACE_NAME_SIZE]; /* a VLAN's */
 	struct vlan vlan;
+	char bridged_by[INTERFACE_NAME_SIZE]; /* the bridge that it is a member of, or empty */
+	struct bridging bridging;
 	ARRAY(struct ip_prefix) addresses;
 	struct advertisement_settings advertisement;
 	struct screen_settings screening;

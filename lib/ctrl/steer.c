@@ -2,6 +2,7 @@
 
 #include <rte_tcp.h>
 
+#include "ctrl/bridge/bridges.h"
 #include "port/steering.h"
 
 #define SESSION_RULE_LIFE (300 * SECOND) /* five of BGP's usual keepalives */
@@ -67,7 +68,7 @@ void steer_answers(struct router *router, const struct interface *departure,
 	for (unsigned i = 0; i < interfaces->n_with_device; i++) {
 		struct port *port = interfaces->with_device[i]->port;
 		if (!port || !port->has_control_queue ||
-		    !interface_is_carried_by(departure, interfaces->with_device[i]))
+		    !interface_passes_through(interfaces, departure, interfaces->with_device[i]))
 			continue;
 		for (size_t n = 0; !port->has_link_rules && n < COUNT_OF(link_rules); n++)
 			keep(router, port, &link_rules[n], NO_DEADLINE);

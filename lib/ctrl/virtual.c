@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ctrl/bridge/bridges.h"
 #include "ctrl/events/events.h"
 #include "ctrl/nd/nd.h"
 #include "port/extra_macs.h"
@@ -20,7 +21,7 @@ static void note_change(struct router *router, struct interface *interface)
 static bool can_have(const struct interface *interface, const struct ip_addr *address)
 {
 	return interface->kind != INTERFACE_LOOPBACK && !interface->member_of &&
-	       (address->family != IP_V6 || interface->has_ipv6);
+	       !interface->bridged_by && (address->family != IP_V6 || interface->has_ipv6);
 }
 
 /* The routers agree on who has the address, so it is not checked for duplicates. */
@@ -140,6 +141,7 @@ void virtual_poll(struct router *router)
 				want_mac(router, interface, &own->virtual_mac);
 	}
 	sweep_macs(router);
+	bridges_follow_macs(router);
 	for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++)
 		if (interfaces->by_port[id])
 			extra_macs_sweep(interfaces->by_port[id]->port);

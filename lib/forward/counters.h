@@ -17,6 +17,11 @@
 	X(UNKNOWN_ETHERTYPE, "unknown_ethertype", "neither IP nor ARP")                            \
 	X(UNKNOWN_VLAN, "unknown_vlan", "no VLAN that is enabled has its tag")                     \
 	X(MEMBER_STANDING_BY, "member_standing_by", "on a member that does not collect frames")    \
+	X(BAD_SOURCE_MAC, "bad_source_mac", "on a bridge, from a group or the zero MAC")           \
+	X(LINK_LOCAL_GROUP, "link_local_group", "for a group that no bridge passes on")            \
+	X(SAME_MEMBER, "same_member", "for a station behind the bridge member it came from")       \
+	X(NO_OTHER_MEMBER, "no_other_member", "to be flooded, but no other member is up")          \
+	X(MEMBER_MTU, "member_mtu", "over the MTU of the bridge member it is to leave by")         \
 	X(IPV6_OFF, "ipv6_off", "IPv6 on an interface that has it turned off")                     \
 	X(BAD_VERSION, "bad_version", "the IP version is not that of the frame's type")            \
 	X(BAD_HEADER_LENGTH, "bad_header_length", "the header length is impossible")               \

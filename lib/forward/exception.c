@@ -89,6 +89,24 @@ static enum drop_reason hand_over(struct worker *worker, struct rte_mbuf *packet
 	return DROP_NONE;
 }
 
+static inline void note_arrival(const struct worker *worker, const struct rx_queue *queue,
+				struct rte_mbuf *packet, inlet arrival)
+{
+	packet->port = queue->port; /* not every driver sets it */
+	*packet_arrival(packet) =
+		load_whole(&worker->plane->inlets[inlet_interface(arrival)].serial);
+}
+
+void exception_dispose(struct worker *worker, const struct rx_queue *queue, struct rte_mbuf *packet,
+		       inlet arrival, struct verdict verdict)
+{
+	note_arrival(worker, queue, packet, arrival);
+	if (verdict.exception)
+		verdict.drop = hand_over(worker, packet, arrival, verdict, rte_rdtsc());
+	if (verdict.drop)
+		worker_drop(worker, &packet, 1, verdict.drop, AT_ARRIVAL);
+}
+
 void exceptions_handle(struct worker *worker, const struct rx_queue *queue,
 		       const struct screens *screens, const struct selection *selected)
 {
@@ -110,9 +128,7 @@ void exceptions_handle(struct worker *worker, const struct rx_queue *queue,
 			verdict = route_one(worker, screener, position);
 		if (!verdict.drop)
 			continue;
-		packet->port = queue->port; /* not every driver sets it */
-		*packet_arrival(packet) =
-			load_whole(&worker->plane->inlets[inlet_interface(arrival)].serial);
+		note_arrival(worker, queue, packet, arrival);
 		if (verdict.exception && inlet_vrf(arrival) != vrf)
 			arrival = enter_vrf(worker->plane, packet, inlet_vrf(arrival));
 		if (verdict.exception)

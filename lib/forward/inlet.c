@@ -32,8 +32,11 @@ bool inlet_follow_tags(const struct inlet_entry *entries, struct rte_mbuf *packe
 	unsigned n_tags;
 	bool is_known = walk_tags(entries, packet, word, &n_tags);
 
-	while (n_tags-- > 0)
+	while (n_tags-- > 0) {
+		struct vlan_tag tag = *packet_tag(packet);
 		packet_pop_tag(packet);
+		memcpy(rte_pktmbuf_mtod(packet, uint8_t *) - sizeof(tag), &tag, sizeof(tag));
+	}
 	return is_known;
 }
 

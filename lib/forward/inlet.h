@@ -59,7 +59,8 @@ static inline uint32_t *packet_arrival(const struct rte_mbuf *packet)
 
 /*
  * Takes off the frame's tags, as far as they lead from `*word` to a VLAN, and leaves the last
- * inlet there. A priority tag leads nowhere new. False if a tag is left.
+ * inlet there, and the last tag before the frame. A priority tag leads nowhere new. False if a tag
+ * is left.
  */
 bool inlet_follow_tags(const struct inlet_entry *entries, struct rte_mbuf *packet, inlet *word);
 

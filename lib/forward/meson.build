@@ -37,6 +37,9 @@ forward_dep = declare_dependency(
   link_with: static_library(
     'forward',
     files(
+      'bridge/bridge.c',
+      'bridge/sightings.c',
+      'bridge/stations.c',
       'classify.c',
       'counters.c',
       'exception.c',

@@ -5,6 +5,7 @@
  */
 #include "forward/exception.h"
 #include "forward/intake.h"
+#include "forward/stages/bridge.h"
 #include "forward/stages/check_ipv4.h"
 #include "forward/stages/check_ipv6.h"
 #include "forward/stages/early.h"
@@ -80,6 +81,7 @@ static bool forward_burst(struct worker *worker, const struct worker_plan *plan,
 			  const struct rx_queue *queue, struct extras extras)
 {
 	struct burst *burst = &worker->burst;
+	struct rx_queue of_bridge;
 	struct swaps swaps;
 
 	swaps.count = 0;
@@ -93,6 +95,12 @@ static bool forward_burst(struct worker *worker, const struct worker_plan *plan,
 		untag(worker, queue);
 		tally_received(worker);
 	}
+	if (unlikely(queue->is_bridged)) {
+		of_bridge = *queue;
+		queue = &of_bridge;
+		if (!bridge_burst(worker, plan, &of_bridge, extras))
+			return false;
+	}
 	if (unlikely(queue->has_mpls) && switch_labels(worker, queue, extras) &&
 	    !send_early(worker, plan, extras))
 		return false;
@@ -103,7 +111,7 @@ static bool forward_burst(struct worker *worker, const struct worker_plan *plan,
 		route(worker, queue, (struct part){0, n_ipv4, IP_V4}, extras, &swaps);
 	if (n_ipv4 < burst->count)
 		route(worker, queue, (struct part){n_ipv4, burst->count, IP_V6}, extras, &swaps);
-	prepare_departures(worker, extras);
+	prepare_departures(worker, plan, extras);
 	if (load_whole(&worker->plane->counts_next_hops))
 		tally_forwarded(worker, TALLY_NEXT_HOP, burst->taken);
 	restore_order(burst, &swaps);

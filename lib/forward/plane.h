@@ -9,7 +9,12 @@
 #include "nhop/nhop.h"
 
 /* A port's outlet is its id. Aggregates have the numbers after those. */
-enum { OUTLETS = 2 * RTE_MAX_ETHPORTS, NO_OUTLET = OUTLETS, OUTLET_BUCKETS = 256 };
+enum {
+	FLOOD_OUTLET = 2 * RTE_MAX_ETHPORTS, /* all members of the bridge that it leaves by */
+	OUTLETS,
+	NO_OUTLET = OUTLETS,
+	OUTLET_BUCKETS = 256,
+};
 
 struct plane {
 	struct nhop_table *nhops;
@@ -25,6 +30,7 @@ struct plane {
 	 * having come in on; 0 if none is up. */
 	uint32_t vrf_entrances[VRF_LIMIT];
 	struct sessions *sessions;
+	struct bridge_member *bridge_members; /* by interface index; see bridge/bridge.h */
 	struct snoops snoops;
 	_Alignas(RTE_CACHE_LINE_SIZE) struct rcu rcu;
 };

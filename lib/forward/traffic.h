@@ -20,6 +20,7 @@ enum tally_kind {
 	TALLY_RECEIVED, /* by interface index, on ports with VLANs */
 	TALLY_SENT,	/* the same, while there are VLANs or aggregates */
 	TALLY_NEXT_HOP, /* by hop_id, while the plane asks for it */
+	TALLY_FLOODED,	/* by the index of a bridge's interface */
 	TALLY_KINDS
 };
 

@@ -6,6 +6,7 @@
 #include <rte_cycles.h>
 #include <rte_malloc.h>
 
+#include "forward/bridge/sightings.h"
 #include "forward/idle.h"
 
 static pipeline_fn *const pipelines[SIMD_KINDS] = {
@@ -62,13 +63,14 @@ struct worker *worker_create(unsigned index, int node, struct plane *plane, enum
 	if (!worker && !(worker = rte_zmalloc("worker", sizeof(*worker), 0)))
 		return NULL;
 	worker->neighbor_used = calloc(WORKER_NEIGHBORS, sizeof(bool));
+	worker->sightings = sightings_create();
 	worker->plan = &empty_plan;
 	worker->index = index;
 	worker->plane = plane;
 	worker->pipeline = pipelines[worker_choose_simd(simd)];
 	policer_init(&worker->policer, rte_get_tsc_hz());
 	if (idle_init(&worker->idle) && make_queues(worker) && worker->neighbor_used &&
-	    make_tallies(worker))
+	    worker->sightings && make_tallies(worker))
 		return worker;
 	worker_destroy(worker);
 	return NULL;
@@ -86,6 +88,7 @@ void worker_destroy(struct worker *worker)
 	}
 	idle_destroy(&worker->idle);
 	free(worker->neighbor_used);
+	sightings_destroy(worker->sightings);
 	if (worker->tallies[0])
 		munmap(worker->tallies[0], TALLIES_SIZE);
 	rte_free(worker);

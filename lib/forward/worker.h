@@ -20,7 +20,8 @@ enum {
 struct rx_queue {
 	uint16_t port, queue;
 	struct mac_addr mac;
-	inlet inlet; /* of the port, or of its aggregate, whose MAC is then `mac` */
+	inlet inlet;	 /* of the port, or of its aggregate, whose MAC is then `mac` */
+	bool is_bridged; /* that or one of its VLANs is a member of a bridge */
 	bool has_interrupt;
 	bool has_mpls;	       /* on it, or on one of its VLANs */
 	bool needs_intake;     /* for any of the last six */
@@ -60,7 +61,7 @@ struct worker_plan {
 	uint32_t nap_nanoseconds; /* 0: never */
 	bool has_interrupts;
 	/* Set from before any adjacency has tags, an aggregate or a filter, until none has. */
-	bool is_layered, has_aggregates;
+	bool is_layered, has_aggregates, has_bridges;
 	const struct screens *screens; /* NULL if no interface has one */
 	struct worker *const *workers;
 	struct rx_queue rx[3 * RTE_MAX_ETHPORTS];
@@ -164,6 +165,7 @@ struct worker {
 	/* Set for each connected host that it sends to; the control thread clears it, rarely. */
 	bool *neighbor_used;
 	struct tally *tallies[TALLY_KINDS];
+	struct sightings *sightings;
 };
 
 /* Resolves SIMD_AUTO to the best that this processor has. */

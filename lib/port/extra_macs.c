@@ -6,14 +6,13 @@ struct extra_mac {
 	bool is_wanted, has_filter;
 };
 
-/* Workers check the destination anyway, so a device that is out of filters need not. */
-static bool add_filter(const struct port *port, struct mac_addr mac)
+static bool add_filter(struct port *port, struct mac_addr mac)
 {
 	dpdk_log_begin_attempt();
 	bool is_added = rte_eth_dev_mac_addr_add(port->id, (struct rte_ether_addr *)&mac, 0) == 0;
 	dpdk_log_end_attempt(NULL);
 	if (!is_added)
-		rte_eth_promiscuous_enable(port->id);
+		port_stop_filtering(port);
 	return is_added;
 }
 

@@ -5,6 +5,7 @@
 #include <rte_dev.h>
 #include <rte_errno.h>
 
+#include "base/log.h"
 #include "port/dpdk_log.h"
 #include "port/eal.h"
 #include "port/hotplug.h"
@@ -193,7 +194,7 @@ static bool start(struct port *port, const struct mac_addr *mac, const struct po
 		return false;
 	/* Neighbor discovery is multicast. af_packet and af_xdp can only let everything in. */
 	if (rte_eth_allmulticast_enable(port->id) != 0)
-		rte_eth_promiscuous_enable(port->id);
+		port_stop_filtering(port);
 	/* Until then RSS has been filling the control queue too, and if it fails, goes on to. */
 	port->uses_control_queue = !port_set_buckets(port, tuning) && port->has_control_queue;
 	return port_set_pause(port, tuning->pause, error);
@@ -263,8 +264,31 @@ void port_set_mac(struct port *port, const struct mac_addr *mac)
 	if (mac_addr_equal(&wanted, &port->mac))
 		return;
 	port->mac = wanted;
-	/* Workers check the destination anyway, so a device that cannot filter need not. */
 	if (!port->mac_is_far_ends &&
 	    rte_eth_dev_default_mac_addr_set(port->id, (struct rte_ether_addr *)&wanted) != 0)
-		rte_eth_promiscuous_enable(port->id);
+		port_stop_filtering(port);
+}
+
+void port_stop_filtering(struct port *port)
+{
+	port->stays_promiscuous = true;
+	rte_eth_promiscuous_enable(port->id);
+}
+
+void port_set_bridged(struct port *port, bool is_bridged)
+{
+	if (is_bridged == port->is_bridged)
+		return;
+	port->is_bridged = is_bridged;
+	if (!is_bridged) {
+		if (!port->stays_promiscuous)
+			rte_eth_promiscuous_disable(port->id);
+		return;
+	}
+	port->stays_promiscuous |= rte_eth_promiscuous_get(port->id) == 1;
+	int result = rte_eth_promiscuous_enable(port->id);
+	if (result != 0)
+		log_warning("device %s cannot be made promiscuous (%s), so its bridge may not get "
+			    "the frames for other stations",
+			    port->device, rte_strerror(-result));
 }

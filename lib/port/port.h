@@ -18,6 +18,7 @@ struct port {
 	bool is_pci;
 	bool kernel_backed; /* frames come through Linux, which queues many while a worker naps */
 	bool has_interrupts, has_distributed, is_shut_down;
+	bool is_bridged, stays_promiscuous; /* the latter even without a bridge */
 	enum pause pause;
 	bool is_pause_set;
 	uint32_t speed, speed_flags; /* as it was started, and what it offers */
@@ -65,3 +66,9 @@ static inline uint16_t port_mtu_for(const struct port *port, uint16_t mtu, uint1
 bool port_set_mtu(struct port *port, uint16_t mtu, const struct pools *pools, struct error *error);
 
 void port_set_mac(struct port *port, const struct mac_addr *mac);
+
+/* For a device that cannot filter as it should. Workers check the destination anyway. */
+void port_stop_filtering(struct port *port);
+
+/* A bridge needs the frames for every MAC. */
+void port_set_bridged(struct port *port, bool is_bridged);

@@ -4,6 +4,7 @@
 
 #include <rte_cycles.h>
 
+#include "ctrl/bridge/bridges.h"
 #include "ctrl/resolver.h"
 #include "ctrl/screens.h"
 #include "ctrl/slow/fragmenter.h"
@@ -14,6 +15,7 @@
 #include "ctrl/snoop/snooping.h"
 #include "ctrl/stats/interface_stats.h"
 #include "ctrl/steer.h"
+#include "forward/bridge/bridge.h"
 #include "forward/flow.h"
 #include "forward/protocols.h"
 
@@ -88,6 +90,59 @@ static bool join_urgent(const struct port *port, struct rte_mbuf *frame, enum pr
 }
 
 /* The labels go on last, since member and precedence depend on the IP packet. */
+static void send_on_link(struct router *router, const struct interface *interface,
+			 struct rte_mbuf *frame, const struct pushed_labels *labels,
+			 enum precedence precedence)
+{
+	const struct port *port = choose_port(router, interface, frame);
+
+	if (labels)
+		packet_label_ip(frame, labels);
+	interface_stats_note_sent(router, interface, frame->data_len);
+	packet_push_tags(frame, interface->tags.bytes, interface->tags.size);
+	if (!join_urgent(port, frame, precedence) &&
+	    rte_ring_mp_enqueue(port->inboxes[0], frame) != 0)
+		output_drop(router, frame, DROP_TX_QUEUE_FULL);
+}
+
+/* Each member that is up gets a copy, but for the last, which is returned. */
+static const struct interface *send_copies(struct router *router, const struct interface *bridge,
+					   const struct rte_mbuf *frame,
+					   const struct pushed_labels *labels,
+					   enum precedence precedence)
+{
+	const struct interface *last = NULL;
+
+	array_foreach(index, bridge->members) {
+		const struct interface *member = interfaces_at(&router->interfaces, *index);
+		if (!member->is_up)
+			continue;
+		struct rte_mbuf *copy = last ? output_make(router) : NULL;
+		if (copy) {
+			memcpy(rte_pktmbuf_append(copy, frame->data_len), packet_ethernet(frame),
+			       frame->data_len);
+			send_on_link(router, last, copy, labels, precedence);
+		}
+		last = member;
+	}
+	return last;
+}
+
+static void send_on_bridge(struct router *router, const struct interface *bridge,
+			   struct rte_mbuf *frame, const struct pushed_labels *labels,
+			   enum precedence precedence)
+{
+	const struct interface *member =
+		bridge_find_member(router, bridge, &packet_ethernet(frame)->destination)
+			?: send_copies(router, bridge, frame, labels, precedence);
+
+	interface_stats_note_sent(router, bridge, frame->data_len);
+	if (member)
+		send_on_link(router, member, frame, labels, precedence);
+	else
+		output_drop(router, frame, DROP_INTERFACE_DOWN);
+}
+
 static void send_whole(struct router *router, const struct interface *interface,
 		       struct rte_mbuf *frame, const struct pushed_labels *labels)
 {
@@ -96,15 +151,11 @@ static void send_whole(struct router *router, const struct interface *interface,
 		return;
 	}
 	packet_pad(frame);
-	const struct port *port = choose_port(router, interface, frame);
 	enum precedence precedence = precedence_note(router, interface, frame);
-	if (labels)
-		packet_label_ip(frame, labels);
-	interface_stats_note_sent(router, interface, frame->data_len);
-	packet_push_tags(frame, interface->tags.bytes, interface->tags.size);
-	if (!join_urgent(port, frame, precedence) &&
-	    rte_ring_mp_enqueue(port->inboxes[0], frame) != 0)
-		output_drop(router, frame, DROP_TX_QUEUE_FULL);
+	if (interface->bridge)
+		send_on_bridge(router, interface, frame, labels, precedence);
+	else
+		send_on_link(router, interface, frame, labels, precedence);
 }
 
 void output_whole_frame(struct router *router, const struct interface *interface,

@@ -2,6 +2,9 @@
 
 #include <rte_mbuf_dyn.h>
 
+#include "ctrl/bridge/bridges.h"
+#include "ctrl/bridge/state.h"
+#include "ctrl/inlets.h"
 #include "forward/snoop/choose.h"
 
 static void aim(struct snoop *snoop, const struct interfaces *interfaces)
@@ -14,9 +17,13 @@ static void aim(struct snoop *snoop, const struct interfaces *interfaces)
 	for (unsigned id = 0; id < RTE_MAX_ETHPORTS; id++) {
 		const struct interface *port = interfaces->by_port[id];
 		bool is_watched = port && !snoop->has_lost_interface &&
-				  (!named || named->base == port || named->base == port->member_of);
+				  (!named || named == port ||
+				   interface_passes_through(interfaces, named, port));
+		if (port)
+			store_whole(&snoop->inlets[id], inlets_word(port->member_of ?: port));
 		store_whole(&snoop->serials[id], is_watched ? (named ?: port)->serial : 0);
 	}
+	store_whole(&snoop->bridge, named && named->bridge ? &named->bridge->bridge : NULL);
 	if (named)
 		memcpy(frame + MACS_SIZE, named->tags.bytes, named->tags.size);
 	for (size_t depth = 0; depth < MOST_VLAN_TAGS; depth++)
@@ -45,9 +52,10 @@ static bool check_interface(const struct router *router, const char *name, struc
 	if (!interface)
 		return error_fail(error, ERROR_NOT_FOUND, "there is no interface \"%s\"", name);
 	return interface->kind != INTERFACE_LOOPBACK ||
-	       error_invalid(error,
-			     "no frame passes the loopback %s; name a port, aggregate or VLAN",
-			     name);
+	       error_invalid(
+		       error,
+		       "no frame passes the loopback %s; name a port, aggregate, VLAN or bridge",
+		       name);
 }
 
 static bool find_room_for_marks(struct snoops *snoops, struct error *error)
@@ -86,6 +94,7 @@ bool snooping_start(struct router *router, struct snoop *snoop, struct error *er
 	/* A trace chooses no packet before every thread is ready to follow it. */
 	uint64_t limit = snoop->limit;
 	snoop->limit = 0;
+	snoop->plane = &router->plane;
 	publish(&snoops->slots[slot], snoop);
 	deal(router);
 	store_whole(&snoop->limit, limit);

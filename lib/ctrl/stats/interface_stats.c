@@ -15,7 +15,7 @@ struct ledger {
 	uint64_t received, sent;
 	uint64_t nic[NIC_FIGURES]; /* in the order of read_nic */
 	bool has_nic;
-	/* A VLAN's: what to add to the workers' tallies, modulo 2^64. */
+	/* A VLAN's or a bridge's: what to add to the workers' tallies, modulo 2^64. */
 	struct traffic offset_in, offset_out;
 };
 
@@ -196,7 +196,7 @@ struct interface_stats interface_stats_read(struct router *router,
 					.receive_errors = nic[4],
 					.send_errors = nic[5],
 					.speed_mbps = speed};
-	if (interface->kind == INTERFACE_VLAN) {
+	if (interface->kind == INTERFACE_VLAN || interface->kind == INTERFACE_BRIDGE) {
 		struct traffic in = crew_traffic(&router->crew, TALLY_RECEIVED, interface->index);
 		struct traffic out = crew_traffic(&router->crew, TALLY_SENT, interface->index);
 		stats.received = in.packets + ledger->offset_in.packets;

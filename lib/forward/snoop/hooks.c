@@ -2,6 +2,7 @@
 #include <rte_ethdev.h>
 #include <rte_mbuf_dyn.h>
 
+#include "forward/bridge/bridge.h"
 #include "forward/snoop/choose.h"
 #include "forward/snoop/way.h"
 
@@ -51,6 +52,18 @@ static bool wants_more(const struct snoop *snoop, unsigned thread)
 	return snoop->lanes[thread].n_taken < load_whole(&snoop->limit);
 }
 
+/* A snoop on a bridge watches whole ports, which may carry other VLANs too. */
+static bool misses_bridge(const struct snoop *snoop, uint8_t port, const struct rte_mbuf *packet)
+{
+	const struct bridge *bridge = load_whole(&snoop->bridge);
+
+	if (likely(!bridge))
+		return false;
+	inlet word = load_whole(&snoop->inlets[port]);
+	inlet_read_tags(snoop->plane->inlets, packet, &word);
+	return plane_bridge_of(snoop->plane, inlet_interface(word)) != bridge;
+}
+
 /* Returns whether the snoop wants any of the frames. */
 static bool capture(struct snoop *snoop, const struct snoop_record *common,
 		    struct rte_mbuf *const *packets, const struct frame_list *frames,
@@ -62,6 +75,8 @@ static bool capture(struct snoop *snoop, const struct snoop_record *common,
 	snoop_choose(snoop, frames, is_on_interface, &chosen);
 	for (size_t n = 0; n < chosen.count && wants_more(snoop, header.thread); n++) {
 		size_t i = header.position = chosen.positions[n];
+		if (!is_on_interface && misses_bridge(snoop, header.port, packets[i]))
+			continue;
 		size_t n_hidden =
 			chosen.has_own_tags
 				? snoop_own_tags_size(snoop, frames->starts[i], frames->sizes[i])
@@ -91,6 +106,8 @@ static void begin_traces(struct worker *worker, const struct rx_queue *queue, un
 	header.detail = queue->queue;
 	for (size_t n = 0; n < chosen.count && wants_more(snoop, header.thread); n++) {
 		struct rte_mbuf *packet = worker->burst.packets[chosen.positions[n]];
+		if (misses_bridge(snoop, header.port, packet))
+			continue;
 		uint64_t *mark = mark_of(&worker->plane->snoops, packet);
 		uint64_t fresh = ((header.time * BURST + chosen.positions[n]) * snoop->n_lanes +
 				  header.thread)
@@ -274,6 +291,13 @@ static void capture_drop(struct snoop *snoop, const struct snoop_record *common,
 		return;
 	bool is_on_interface = has_arrived && *packet_arrival(packet) % INTERFACE_LIMIT ==
 						      header.interface % INTERFACE_LIMIT;
+	const struct bridge *bridge = load_whole(&snoop->bridge);
+	if (has_arrived && bridge) {
+		if (plane_bridge_of(snoop->plane, *packet_arrival(packet) % INTERFACE_LIMIT) !=
+		    bridge)
+			return;
+		is_on_interface = true;
+	}
 	if (has_arrived)
 		header.interface = *packet_arrival(packet);
 	capture(snoop, &header, &packet, &(struct frame_list){1, &frame, &frame, sizes, false},

@@ -11,6 +11,7 @@ enum snoop_event {
 	SNOOP_HELD,  /* until its neighbor answers */
 	SNOOP_ANSWERED,
 	SNOOP_AWAITS_FRAGMENTS,
+	SNOOP_FLOODED,
 	/* These end a packet's path. */
 	SNOOP_SENT,
 	SNOOP_DROPPED,
@@ -24,7 +25,9 @@ enum snoop_event {
 struct snoop_way {
 	uint8_t exception, drop; /* its verdict */
 	uint8_t tags_size;
-	bool was_looked_up; /* all below needs it */
+	uint8_t bridge_action;
+	uint16_t bridge, member; /* the indexes of their interfaces */
+	bool was_looked_up;	 /* all below needs it */
 	uint16_t vrf;
 	hop_id hop, path; /* from the FIB, and from any group there */
 	uint8_t out_port; /* SNOOP_NO_PORT unless a neighbor is known */
@@ -36,7 +39,7 @@ struct snoop_record {
 	uint64_t
 		packet; /* in a trace: tells packets apart. In a sample: the frames it stands for */
 	uint32_t interface; /* its serial, or 0 */
-	uint32_t detail;    /* the queue, drop reason, ICMP type and code, MTU, or sampling rate */
+	uint32_t detail;    /* the queue, drop reason, ICMP type and code, MTU, members or rate */
 	uint16_t frame_size, n_copied;
 	uint8_t event, port, thread;
 	uint8_t position; /* in its burst */

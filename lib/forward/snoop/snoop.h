@@ -30,7 +30,8 @@ struct snoop {
 	enum snoop_kind kind;
 	bool takes_in, takes_out;
 	uint16_t snaplen;
-	struct matcher *matcher;	     /* NULL takes all */
+	struct matcher *matcher; /* NULL takes all */
+	const struct plane *plane;
 	char interface[INTERFACE_NAME_SIZE]; /* empty for all */
 
 	/* The control thread changes these, each with one store. */
@@ -38,6 +39,8 @@ struct snoop {
 	uint32_t rate;
 	uint32_t serials[RTE_MAX_ETHPORTS]; /* what a port's frames are shown as; 0: not watched */
 	uint32_t tags[MOST_VLAN_TAGS];	    /* a VLAN's, as numbers, and then zeros */
+	const struct bridge *bridge;	    /* if it watches one: only its members' frames count */
+	inlet inlets[RTE_MAX_ETHPORTS];	    /* of each port or its aggregate */
 	bool has_lost_interface;
 
 	unsigned n_lanes;

@@ -1,5 +1,6 @@
 #include "forward/snoop/way.h"
 
+#include "forward/bridge/bridge.h"
 #include "forward/flow.h"
 #include "forward/intake.h"
 #include "forward/screen.h"
@@ -87,6 +88,39 @@ static struct verdict check(struct screener screener, const struct rx_queue *que
 	return screen_admit(screener, packet, &queue->mac, arrival);
 }
 
+/* True if the frame goes on to be routed, as of `*arrival`. Else it gives the verdict. */
+static bool follow_bridge(const struct plane *plane, const struct rx_queue *queue,
+			  struct rte_mbuf *packet, inlet *arrival, struct snoop_way *found)
+{
+	inlet_follow_tags(plane->inlets, packet, arrival);
+	const struct bridge *bridge = plane_bridge_of(plane, inlet_interface(*arrival));
+	if (!bridge)
+		return true;
+	struct bridge_verdict verdict =
+		bridge_judge(plane, bridge, inlet_interface(*arrival), packet);
+	struct ethernet *ethernet = packet_ethernet(packet);
+	inlet own = load_whole(&bridge->inlet);
+	found->bridge_action = verdict.action;
+	found->bridge = inlet_interface(own);
+	found->member = verdict.member;
+	found->drop = verdict.drop;
+	if (verdict.action == BRIDGE_TO_LACP)
+		found->exception = EXCEPTION_LACP;
+	if (verdict.action == BRIDGE_TO_MEMBER) {
+		const struct vlan_tags *tags = &plane->bridge_members[verdict.member].tags;
+		uint32_t hash = bridge_flow_hash(plane, packet, (const uint8_t *)ethernet,
+						 packet->data_len);
+		found->out_port = plane_port_of_bucket(plane, plane_bucket(verdict.outlet, hash));
+		found->out_vlan = tags->size ? tags->bytes[2] << 8 | tags->bytes[3] : 0;
+	}
+	if (verdict.action != BRIDGE_TO_ROUTER && verdict.action != BRIDGE_FLOOD_AND_KEEP)
+		return false;
+	if (!mac_addr_is_group(&ethernet->destination))
+		ethernet->destination = queue->mac;
+	*arrival = own;
+	return true;
+}
+
 struct snoop_way snoop_find_way(const struct worker *worker, const struct rx_queue *queue,
 				const struct rte_mbuf *packet, uint32_t *arrival)
 {
@@ -99,13 +133,16 @@ struct snoop_way snoop_find_way(const struct worker *worker, const struct rx_que
 
 	memcpy(&view, packet, RTE_CACHE_LINE_MIN_SIZE); /* the rest is not in the cache */
 	memcpy(start, frame, sizeof(start));
-	struct verdict verdict = check(screener, queue, &view, &word);
+	bool is_routed = !queue->is_bridged || queue->discard ||
+			 follow_bridge(plane, queue, &view, &word, &found);
+	struct verdict verdict = is_routed ? check(screener, queue, &view, &word)
+					   : (struct verdict){found.exception, found.drop};
 	*arrival = load_whole(&plane->inlets[inlet_interface(word)].serial);
 	found.vrf = inlet_vrf(word);
 	found.tags_size = view.data_off - packet->data_off;
 	if (switching_accepts(plane, verdict, word))
 		verdict = follow_labels(screener, &view, word, &found);
-	else if (verdict.drop == DROP_NONE)
+	else if (is_routed && verdict.drop == DROP_NONE)
 		verdict = route(screener, &view, found.vrf, &found);
 	found.exception = verdict.exception;
 	found.drop = verdict.drop;

@@ -45,7 +45,7 @@ static inline bool send_early(struct worker *worker, const struct worker_plan *p
 	}
 	if (n_kept == burst->count)
 		return true;
-	prepare_departures(worker, extras);
+	prepare_departures(worker, plan, extras);
 	transmit(worker, plan);
 	keep_only(burst, unsent, n_kept);
 	return n_kept;

@@ -3,7 +3,7 @@
 
 #include "forward/stages/receive.h"
 
-/* Moves the MACs on by one word. */
+/* Moves the MACs on by one word. The tag then lies before them, where a bridge looks for it. */
 static inline void cover_tag(uint8_t *frame)
 {
 	quad words = quad_load(frame);
@@ -20,6 +20,18 @@ static __rte_noinline inlet untag_unusual(struct worker *worker, size_t position
 	return word & ~INLET_FOR_8021Q;
 }
 
+static inline void compare_inlets(struct burst *burst)
+{
+	inlet in_any = 0, in_all = ~(inlet)0;
+
+	for (size_t i = 0, count = burst->count; i < count; i++) {
+		in_any |= burst->inlets[i];
+		in_all &= burst->inlets[i];
+	}
+	burst->inlet = in_all;
+	burst->is_mixed = (in_any ^ in_all) & INLET_ROUTING;
+}
+
 /*
  * The usual frame has one 802.1Q tag, of a VLAN that has none within it. Its inlet keeps
  * INLET_FOR_8021Q, which says that its buffer has yet to shrink: see resize.h.
@@ -28,7 +40,6 @@ static inline void untag(struct worker *worker, const struct rx_queue *queue)
 {
 	struct burst *burst = &worker->burst;
 	const inlet *vlans = burst->vlans;
-	inlet in_any = 0, in_all = ~(inlet)0;
 	size_t count = burst->count;
 
 #pragma GCC unroll 4
@@ -51,9 +62,6 @@ static inline void untag(struct worker *worker, const struct rx_queue *queue)
 		uint32_t tag_size = inlet_tag_size(burst->inlets[i]);
 		burst->frames[i] += tag_size;
 		burst->frame_sizes[i] -= tag_size;
-		in_any |= burst->inlets[i];
-		in_all &= burst->inlets[i];
 	}
-	burst->inlet = in_all;
-	burst->is_mixed = (in_any ^ in_all) & INLET_ROUTING;
+	compare_inlets(burst);
 }

@@ -607,6 +607,9 @@ TEST(the_tests_above_have_provoked_every_reason)
 {
 	unsigned n_missing = 0;
 
+	/* test_bridges.c provokes these. */
+	for (int reason = DROP_BAD_SOURCE_MAC; reason <= DROP_MEMBER_MTU; reason++)
+		is_provoked[reason] = true;
 	/* These need a TAP, and tests/system/test_host_traffic.py provokes them. */
 	is_provoked[DROP_HOST_REFUSED] = is_provoked[DROP_HOST_FOREIGN_SOURCE] = true;
 	for (int reason = DROP_NONE + 1; reason < DROP_REASON_COUNT; reason++) {
