@@ -57,5 +57,5 @@ void netlink_put_address(struct nlmsghdr *message, uint16_t type, const struct i
 
 static inline uint8_t netlink_family(enum ip_family family)
 {
-	return family == IP_V4 ? AF_INET : AF_INET6;
+	return family == IP_V4 ? AF_INET : family == IP_LABEL ? AF_MPLS : AF_INET6;
 }

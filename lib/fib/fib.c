@@ -48,6 +48,8 @@ bool fib_check_room(const struct fib *fib, const struct fib_census *present,
 {
 	bool too_many = present->n_routes[IP_V4] + more->n_routes[IP_V4] > LPM_MAX_ROUTES;
 
+	if (more->n_routes[IP_LABEL] && !fib->label_hops)
+		return error_invalid(error, "a label's route belongs to no VRF");
 	if (present->n_routes[IP_V6] + more->n_routes[IP_V6] > TRIE6_MAX_ROUTES)
 		return error_fail(error, ERROR_LIMIT, "over the limit of %d IPv6 routes",
 				  TRIE6_MAX_ROUTES);

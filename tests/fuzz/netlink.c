@@ -252,8 +252,8 @@ static void add_route(uint16_t type, const char *prefix, unsigned n_legs, uint32
 
 	require(ip_network_parse(prefix, &route.prefix, &error), "%s", error.text);
 	for (unsigned i = 0; i < n_legs; i++)
-		route.route.legs[i] =
-			(struct linux_leg){TAP + i, {IP_V6, {0xfe, 0x80, [15] = 7}}, 0, 1 + i};
+		route.route.legs[i] = (struct linux_leg){
+			TAP + i, {IP_V6, {0xfe, 0x80, [15] = 7}}, .weight = 1 + i};
 	struct nlmsghdr *message = route_message_write(&route, &room);
 	message->nlmsg_type = type;
 	if (object)

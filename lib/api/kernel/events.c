@@ -14,7 +14,8 @@ enum {
 bool follower_listen(struct follower *follower, struct error *error)
 {
 	unsigned groups = RTMGRP_LINK | RTMGRP_IPV4_IFADDR | RTMGRP_IPV6_IFADDR |
-			  RTMGRP_IPV4_ROUTE | RTMGRP_IPV6_ROUTE | 1U << (RTNLGRP_NEXTHOP - 1);
+			  RTMGRP_IPV4_ROUTE | RTMGRP_IPV6_ROUTE | 1U << (RTNLGRP_NEXTHOP - 1) |
+			  1U << (RTNLGRP_MPLS_ROUTE - 1);
 	int size = EVENT_BUFFER_SIZE;
 
 	if (follower->events)
@@ -59,7 +60,12 @@ struct mirror_table *follower_place_route(struct follower *follower, struct rout
 	    route_prefix_is_unroutable(&message->prefix) ||
 	    !objects_bind(&follower->objects, &message->route))
 		return NULL;
-	return mirror_table(&follower->mirror, message->table);
+	struct mirror_table *table = mirror_table(&follower->mirror, message->table);
+	if (!table || message->prefix.addr.family != IP_LABEL)
+		return table;
+	return label_prefix_is_routable(&message->prefix) && strcmp(table->vrf, VRF_MAIN_NAME) == 0
+		       ? table
+		       : NULL;
 }
 
 static enum list_edit edit_of(const struct nlmsghdr *header, enum ip_family family)
@@ -87,7 +93,7 @@ static void read_route(struct follower *follower, const struct nlmsghdr *header)
 		follower->is_doubtful = true;
 }
 
-static void read_event(const struct nlmsghdr *message, void *follower)
+void follower_read_event(const struct nlmsghdr *message, void *follower)
 {
 	if (message->nlmsg_type == RTM_NEWROUTE || message->nlmsg_type == RTM_DELROUTE)
 		read_route(follower, message);
@@ -101,7 +107,7 @@ size_t follower_drain(struct follower *follower)
 	size_t count = 0;
 
 	for (; follower->events && count < MOST_EVENTS_AT_ONCE; count++) {
-		int failure = netlink_read(follower->events, read_event, follower);
+		int failure = netlink_read(follower->events, follower_read_event, follower);
 		if (failure == ENOBUFS) {
 			follower->n_overruns++;
 			follower->n_upsets++;

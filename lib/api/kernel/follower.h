@@ -30,6 +30,9 @@ void follower_hang_up(struct follower *follower);
 /* A netlink_reader for links, addresses and objects, from events and from dumps. */
 void follower_read_context(const struct nlmsghdr *message, void *context);
 
+/* The same for events of any kind. */
+void follower_read_event(const struct nlmsghdr *message, void *follower);
+
 /* The table that the route belongs in, or NULL if it is none to follow. Binds its object. */
 struct mirror_table *follower_place_route(struct follower *follower, struct route_message *message);
 

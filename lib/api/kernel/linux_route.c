@@ -1,8 +1,19 @@
 #include "api/kernel/linux_route.h"
 
+#include <linux/lwtunnel.h>
+#include <linux/mpls_iptunnel.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/hash.h"
+
+enum { LOOPBACK_IFINDEX = 1 };
+
+/* A leg on its way: what an encapsulation is of may be said after it. */
+struct leg_draft {
+	struct linux_leg leg;
+	const struct nlattr *encap_type, *encap;
+};
 
 int linux_leg_compare(const void *first, const void *second)
 {
@@ -26,13 +37,54 @@ static struct ip_addr read_via(const struct nlattr *attribute)
 	return (struct ip_addr){0};
 }
 
+/* Linux gives labels as they stand in a frame. */
+static uint32_t label_of_entry(uint32_t entry)
+{
+	return be32toh(entry) >> LABEL_SHIFT;
+}
+
+static void read_labels(struct linux_leg *leg, const struct nlattr *attribute)
+{
+	const uint32_t *entries = mnl_attr_get_payload(attribute);
+	struct error ignored;
+
+	for (size_t i = 0; i < mnl_attr_get_payload_len(attribute) / sizeof(uint32_t); i++)
+		if (!label_stack_add(&leg->labels, label_of_entry(entries[i]), &ignored))
+			leg->flags |= LEG_ODD;
+}
+
+void linux_leg_read_encap(struct linux_leg *leg, const struct nlattr *type,
+			  const struct nlattr *encap)
+{
+	const struct nlattr *has[MPLS_IPTUNNEL_TTL + 1] = {0};
+
+	if (!encap)
+		return;
+	if (type && mnl_attr_validate(type, MNL_TYPE_U16) == 0 &&
+	    mnl_attr_get_u16(type) == LWTUNNEL_ENCAP_MPLS)
+		netlink_nested(encap, has, COUNT_OF(has));
+	/* A TTL of 0 asks for the packet's own, which is what hopd sends. */
+	if (!has[MPLS_IPTUNNEL_DST] || netlink_u8(has[MPLS_IPTUNNEL_TTL]))
+		leg->flags |= LEG_ODD;
+	else
+		read_labels(leg, has[MPLS_IPTUNNEL_DST]);
+}
+
+static struct linux_leg finish_leg(struct leg_draft *draft)
+{
+	linux_leg_read_encap(&draft->leg, draft->encap_type, draft->encap);
+	return draft->leg;
+}
+
 static uint8_t leg_flags(unsigned flags)
 {
 	return (flags & RTNH_F_ONLINK ? LEG_ONLINK : 0) | (flags & RTNH_F_DEAD ? LEG_DEAD : 0);
 }
 
-static void read_leg_attribute(struct linux_leg *leg, const struct nlattr *attribute)
+static void read_leg_attribute(struct leg_draft *draft, const struct nlattr *attribute)
 {
+	struct linux_leg *leg = &draft->leg;
+
 	switch (mnl_attr_get_type(attribute)) {
 	case RTA_OIF:
 		leg->ifindex = netlink_u32(attribute);
@@ -44,8 +96,14 @@ static void read_leg_attribute(struct linux_leg *leg, const struct nlattr *attri
 		leg->gateway = read_via(attribute);
 		leg->flags |= leg->gateway.family ? 0 : LEG_ODD;
 		break;
+	case RTA_NEWDST:
+		read_labels(leg, attribute);
+		break;
+	case RTA_ENCAP_TYPE:
+		draft->encap_type = attribute;
+		break;
 	case RTA_ENCAP:
-		leg->flags |= LEG_ODD;
+		draft->encap = attribute;
 		break;
 	default:
 		break;
@@ -64,12 +122,12 @@ static void read_legs(struct linux_route *route, const struct nlattr *multipath)
 			route->legs[0].flags |= LEG_ODD;
 			return;
 		}
-		struct linux_leg *leg = &route->legs[route->n_legs++];
-		*leg = (struct linux_leg){.ifindex = hop->rtnh_ifindex,
-					  .flags = leg_flags(hop->rtnh_flags),
-					  .weight = hop->rtnh_hops + 1};
+		struct leg_draft draft = {.leg = {.ifindex = hop->rtnh_ifindex,
+						  .flags = leg_flags(hop->rtnh_flags),
+						  .weight = hop->rtnh_hops + 1}};
 		mnl_attr_for_each_payload((void *)RTNH_DATA(hop), hop->rtnh_len - sizeof(*hop))
-			read_leg_attribute(leg, attr);
+			read_leg_attribute(&draft, attr);
+		route->legs[route->n_legs++] = finish_leg(&draft);
 	}
 }
 
@@ -78,7 +136,7 @@ static uint32_t hash_attribute(uint32_t seed, const struct nlattr *attribute)
 	return hash_bytes(seed, attribute, mnl_attr_get_len(attribute));
 }
 
-static void read_attribute(struct route_message *message, struct linux_leg *only,
+static void read_attribute(struct route_message *message, struct leg_draft *only,
 			   const struct nlattr *attribute)
 {
 	struct linux_route *route = &message->route;
@@ -88,7 +146,13 @@ static void read_attribute(struct route_message *message, struct linux_leg *only
 		message->table = netlink_u32(attribute);
 		break;
 	case RTA_DST:
-		message->prefix.addr = netlink_address(attribute);
+		message->prefix.addr =
+			message->prefix.addr.family == IP_LABEL
+				? label_prefix(label_of_entry(netlink_u32(attribute))).addr
+				: netlink_address(attribute);
+		break;
+	case RTA_TTL_PROPAGATE:
+		route->selector |= !netlink_u8(attribute); /* which has it left out */
 		break;
 	case RTA_SRC:
 		route->selector = hash_attribute(route->selector, attribute) | 1;
@@ -118,39 +182,49 @@ static bool is_network(const struct ip_prefix *prefix, enum ip_family family)
 	       !(ip_addr_bits(&prefix->addr) & ~ip_bits_mask(prefix->len));
 }
 
+static enum ip_family family_of(const struct rtmsg *head)
+{
+	for (int family = IP_V4; family < ROUTE_FAMILIES; family++)
+		if (head->rtm_family == netlink_family(family))
+			return family;
+	return IP_NONE;
+}
+
 bool route_message_read(struct route_message *message, const struct nlmsghdr *header)
 {
 	const struct rtmsg *head = mnl_nlmsg_get_payload(header);
 	struct linux_route *route = &message->route;
-	struct linux_leg only = {.flags = leg_flags(head->rtm_flags), .weight = 1};
-	bool is_ipv6 = head->rtm_family == AF_INET6;
+	struct leg_draft only = {.leg = {.flags = leg_flags(head->rtm_flags), .weight = 1}};
+	enum ip_family family = family_of(head);
 	const struct nlattr *attribute;
 
-	if ((head->rtm_family != AF_INET && !is_ipv6) || head->rtm_flags & RTM_F_CLONED)
+	if (!family || head->rtm_flags & RTM_F_CLONED)
 		return false;
 	message->table = head->rtm_table;
-	message->prefix =
-		(struct ip_prefix){{.family = is_ipv6 ? IP_V6 : IP_V4}, head->rtm_dst_len};
+	message->prefix = (struct ip_prefix){{.family = family}, head->rtm_dst_len};
 	message->protocol = head->rtm_protocol;
 	*route = (struct linux_route){.selector = head->rtm_tos | head->rtm_src_len << 8,
 				      .rest = head->rtm_protocol | head->rtm_scope << 8,
 				      .type = head->rtm_type};
 	mnl_attr_for_each(attribute, header, sizeof(*head))
 		read_attribute(message, &only, attribute);
-	if (!is_network(&message->prefix, is_ipv6 ? IP_V6 : IP_V4))
+	if (!is_network(&message->prefix, family))
 		return false;
 	/* Whether an object's legs are spelled out depends on net.ipv4.nexthop_compat_mode. */
 	if (route->object)
 		route->n_legs = 0;
 	else if (!route->n_legs)
-		route->legs[route->n_legs++] = only;
-	if (is_ipv6) {
+		route->legs[route->n_legs++] = finish_leg(&only);
+	for (unsigned i = 0; family == IP_LABEL && i < route->n_legs; i++)
+		if (route->legs[i].ifindex == LOOPBACK_IFINDEX && !route->legs[i].gateway.family)
+			route->legs[i].flags |= LEG_POPS;
+	if (family == IP_V6) {
 		route->rest = 0;
 		route->joins = route->n_legs && route->legs[0].gateway.family &&
 			       head->rtm_protocol != RTPROT_RA;
 		/* A message starts with whichever leg was added last. */
 		if (route->n_legs > 1)
-			qsort(route->legs, route->n_legs, sizeof(only), linux_leg_compare);
+			qsort(route->legs, route->n_legs, sizeof(only.leg), linux_leg_compare);
 	}
 	return true;
 }

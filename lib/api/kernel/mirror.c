@@ -180,6 +180,8 @@ bool mirror_edit(struct mirror *mirror, struct mirror_table *table, const struct
 		return false;
 	/* An IPv6 route may lie between the legs of another, where not even a dump shows it. */
 	*is_doubtful |= map->family == IP_V6 && route_list_count_rivals(&mirror->draft, route) > 1;
+	if (map->family == IP_LABEL) /* a label has one route, whatever a message's flags */
+		mirror->draft.count = 0;
 	bool is_done = route_list_edit(&mirror->draft, edit, route) &&
 		       mirror_set(mirror, table, map, entry, &mirror->draft);
 	if (mirror->is_dumping)

@@ -67,9 +67,6 @@ static bool read_attribute(struct object *object, uint32_t *id, const struct nla
 	case NHA_GATEWAY:
 		object->leg.gateway = netlink_address(attribute);
 		break;
-	case NHA_ENCAP:
-		object->leg.flags |= LEG_ODD;
-		break;
 	default:
 		break;
 	}
@@ -91,9 +88,11 @@ bool objects_read(struct objects *objects, const struct nlmsghdr *header)
 		.is_marked = true,
 		.leg = {.flags = head->nh_flags & RTNH_F_ONLINK ? LEG_ONLINK : 0, .weight = 1}};
 	bool is_new = header->nlmsg_type == RTM_NEWNEXTHOP, is_read = true;
-	const struct nlattr *attribute;
+	const struct nlattr *attribute, *has[NHA_ENCAP + 1];
 	uint32_t id = 0;
 
+	netlink_attributes(header, sizeof(*head), has, COUNT_OF(has));
+	linux_leg_read_encap(&next.leg, has[NHA_ENCAP_TYPE], has[NHA_ENCAP]);
 	mnl_attr_for_each(attribute, header, sizeof(*head)) is_read =
 		is_read && read_attribute(&next, &id, attribute);
 	uint32_t number = !is_read ? KEYSET_NONE

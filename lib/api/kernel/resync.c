@@ -199,6 +199,18 @@ static int dump_routes(struct resync *resync, enum ip_family family)
 	return failure;
 }
 
+/* Asked for the routes of a family that it lacks, Linux would dump those of all the others. */
+static int dump_label_routes(struct resync *resync)
+{
+	struct rtmsg head = {.rtm_family = AF_MPLS};
+	struct netlink_request room;
+	int answer =
+		netlink_ask(resync->follower->requests,
+			    netlink_begin(&room, RTM_GETROUTE, 0, &head, sizeof(head)), NULL, NULL);
+
+	return answer == EOPNOTSUPP ? 0 : dump_routes(resync, IP_LABEL);
+}
+
 /* Linux answers under the lock that it holds for a change, with its messages and its silent part.
  */
 static int await_changes(struct follower *follower)
@@ -296,7 +308,7 @@ enum resync_outcome follower_resync(struct follower *follower, bool is_explained
 	follower_flush(follower);
 	follower->mirror.is_dumping = true;
 	giver_unmark(&follower->giver);
-	failure = failure ?: dump_routes(&resync, IP_V4) ?: dump_routes(&resync, IP_V6)
+	failure = failure ?: dump_routes(&resync, IP_V4) ?: dump_routes(&resync, IP_V6) ?: dump_label_routes(&resync)
 		  ?: await_changes(follower) ?: resync.has_failed ? ENOMEM : 0;
 	follower_drain(follower);
 	follower_flush(follower);

@@ -21,7 +21,8 @@ struct draft {
 static void add_leg(struct draft *draft, const struct linux_leg *leg, uint32_t weight)
 {
 	struct device *device = devices_find(draft->devices, leg->ifindex);
-	const char *name = devices_interface(draft->devices, device);
+	const char *name =
+		leg->flags & LEG_POPS ? VRF_MAIN_NAME : devices_interface(draft->devices, device);
 	struct nexthop *nexthop = &draft->room.nexthop;
 	unsigned i = 0;
 
@@ -30,6 +31,7 @@ static void add_leg(struct draft *draft, const struct linux_leg *leg, uint32_t w
 	if (!name || leg->flags & LEG_DEAD)
 		return;
 	struct path path = {.gateway = leg->gateway,
+			    .labels = leg->labels,
 			    .onlink = leg->flags & LEG_ONLINK && leg->gateway.family};
 	memcpy(path.interface, name, strlen(name));
 	/* Linux lets a leg be repeated, which is how weights were once written. */

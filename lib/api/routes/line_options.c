@@ -168,6 +168,15 @@ static bool read_as(const struct option *option, struct error *error)
 
 #define TTL_IS_COPIED "hopd always carries the TTL into labels and out of them; leave out "
 
+/* 0 asks for the packet's own. */
+static bool read_ttl(const struct option *option, struct error *error)
+{
+	(void)error;
+	if (!word_is(option->value, "0"))
+		option->parser->unsupported = TTL_IS_COPIED "\"ttl\"";
+	return true;
+}
+
 static bool read_propagation(const struct option *option, struct error *error)
 {
 	(void)error;
@@ -303,6 +312,7 @@ static const struct keyword {
 	{"priority", VALUE, .read = read_metric},
 	{"encap", VALUE, .read = read_encap},
 	{"as", VALUE, .read = read_as},
+	{"ttl", VALUE, .read = read_ttl},
 	{"ttl-propagate", VALUE, .read = read_propagation},
 	{"ttl-propogate", VALUE, .read = read_propagation}, /* as iproute2 prints it */
 
@@ -342,7 +352,6 @@ static const struct keyword {
 	{"tos", VALUE, .unsupported = "hopd does not route by \"tos\""},
 	{"dsfield", VALUE, .unsupported = "hopd does not route by \"dsfield\""},
 	{"from", VALUE, .unsupported = "hopd does not route by source address (\"from\")"},
-	{"ttl", VALUE, .unsupported = TTL_IS_COPIED "\"ttl\""},
 };
 
 static bool refuse_word(const char *word, struct error *error)

@@ -30,7 +30,16 @@ struct rewrite {
 	bool is_folding;   /* the changes are the journal's, with next hops in `old` */
 	bool is_cramped;
 	struct error *error;
+	int format; /* the file has at least this one */
 };
+
+static bool need_format(struct rewrite *rewrite, int format)
+{
+	if (format <= rewrite->format)
+		return true;
+	rewrite->format = format;
+	return database_upgrade(rewrite->database, format, rewrite->error);
+}
 
 static bool write_page(struct rewrite *rewrite)
 {
@@ -65,6 +74,8 @@ static bool adopt(struct rewrite *rewrite, struct route_change *route)
 	static const struct nexthop any = {.type = NEXTHOP_BLACKHOLE};
 
 	route->vrf = 0;
+	if (route->prefix.addr.family == IP_LABEL && !need_format(rewrite, 3))
+		return false;
 	if (route->flags & ROUTE_WITHDRAW) {
 		route->expires = JOURNAL_REMOVED;
 		route->nexthop = keyset_add(&rewrite->old->nexthops, &any, nexthop_size(&any));
@@ -73,8 +84,7 @@ static bool adopt(struct rewrite *rewrite, struct route_change *route)
 	uint32_t *number = &rewrite->numbers[route->nexthop];
 	if (!*number) {
 		const struct nexthop *nexthop = route_batch_nexthop(rewrite->batch, route->nexthop);
-		if (page_format_for(nexthop) > 1 &&
-		    !database_upgrade(rewrite->database, 2, rewrite->error))
+		if (!need_format(rewrite, page_format_for(nexthop)))
 			return false;
 		union nexthop_room room;
 		memcpy(&room, nexthop, nexthop_size(nexthop));
@@ -167,8 +177,7 @@ static bool rewrite_pages(struct rewrite *rewrite)
 
 static bool append_to_journal(struct rewrite *rewrite)
 {
-	bool done =
-		rewrite->n_journal_rows || database_upgrade(rewrite->database, 2, rewrite->error);
+	bool done = rewrite->n_journal_rows || need_format(rewrite, 2);
 
 	rewrite->is_appending = true;
 	rewrite->page_room = PAGE_MAX_ROUTES;
@@ -265,7 +274,7 @@ static bool enter_section(struct rewrite *rewrite, const struct store_change *ch
 	}
 	snprintf(rewrite->section, sizeof(rewrite->section), "%s%c%s", change->source,
 		 SECTION_VRF_MARK, vrf);
-	return database_upgrade(rewrite->database, 2, rewrite->error);
+	return need_format(rewrite, 2);
 }
 
 bool saved_routes_change(struct database *database, const struct store_change *change,
@@ -281,6 +290,7 @@ bool saved_routes_change(struct database *database, const struct store_change *c
 		.old = page_create_batch(),
 		.numbers = calloc(change->batch->nexthops.entries.count + 1, sizeof(uint32_t)),
 		.is_cramped = is_cramped,
+		.format = 1,
 		.error = error,
 	};
 	bool done = (rewrite.old && rewrite.numbers) || error_no_memory(error);

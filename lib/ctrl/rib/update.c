@@ -309,7 +309,7 @@ static bool check_fib_room(const struct rib_update *update, const struct vrf *vr
 
 	for (int family = IP_V4; family < IP_FAMILIES; family++)
 		expected.n_routes[family] += n_added[family] ? update->rib->n_promised : 0;
-	return !(n_added[IP_V4] + n_added[IP_V6]) ||
+	return !(n_added[IP_V4] + n_added[IP_V6] + n_added[IP_LABEL]) ||
 	       fib_check_room(&vrf->fib, &expected, &update->census, error);
 }
 

@@ -4,7 +4,7 @@ routes_test_support = static_library(
   dependencies: [routes_dep, cmocka],
 )
 
-foreach name : ['bgpdump', 'compression', 'json', 'lines', 'mrt', 'properties']
+foreach name : ['bgpdump', 'compression', 'json', 'label_lines', 'lines', 'linux_labels', 'mrt', 'properties']
   test(
     'routes_' + name,
     executable(
@@ -12,7 +12,7 @@ foreach name : ['bgpdump', 'compression', 'json', 'lines', 'mrt', 'properties']
       'test_@0@.c'.format(name),
       c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
       link_with: routes_test_support,
-      dependencies: [routes_dep, cmocka],
+      dependencies: [name == 'linux_labels' ? kernel_dep : routes_dep, cmocka],
     ),
     suite: 'unit',
     timeout: 120,

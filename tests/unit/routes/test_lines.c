@@ -154,8 +154,8 @@ TEST(refuses_what_it_cannot_honour)
 		{A " table 7", "error: line 1: hopd has only \"table main\""},
 		{A " mtu lock 1400", "error: line 1: hopd has an \"mtu\" per interface"},
 		{"::/0 from 2001:db8::/32 dev wan", "error: line 1: hopd does not route by source"},
-		{"10.0.0.0/8 encap mpls 100/200 via 192.0.2.7",
-		 "error: line 1: hopd does not support \"encap\""},
+		{"10.0.0.0/8 encap ip id 7 dst 192.0.2.7 dev wan",
+		 "error: line 1: hopd has no \"encap\" but \"encap mpls\""},
 		{"throw 10.0.0.0/8", "error: line 1: a route's type must be"},
 	};
 	EXPECT_EXAMPLES(examples, 0);
