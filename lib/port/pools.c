@@ -2,9 +2,11 @@
 
 #include <stdio.h>
 
+#include <rte_eal.h>
 #include <rte_errno.h>
 #include <rte_ether.h>
 #include <rte_mbuf.h>
+#include <rte_mbuf_pool_ops.h>
 
 /*
  * Drivers count the CRC and up to three VLAN tags, or virtio's header, which comes to the same.
@@ -37,13 +39,45 @@ uint16_t pools_mtu(const struct pools *pools)
 	return frame_room(pools->sizes) - FRAME_OVERHEAD;
 }
 
+/* A pool that may cross pages leaves this unset, and vDPA reads it. */
+static void set_iova(struct rte_mempool *pool __rte_unused, void *context __rte_unused,
+		     void *object, unsigned index __rte_unused)
+{
+	struct rte_mbuf *buffer = object;
+
+	rte_mbuf_iova_set(buffer, (uintptr_t)buffer->buf_addr);
+}
+
+/*
+ * DPDK lets no buffer cross a page, so on small pages each would take a whole one. That is for
+ * physical addresses, which are not used without hugepages.
+ */
 static struct rte_mempool *create(const struct pools *pools, int slot, int node)
 {
+	struct rte_pktmbuf_pool_private layout = {.mbuf_data_room_size = buffer_size(pools->sizes)};
 	char name[RTE_MEMPOOL_NAMESIZE];
 
 	snprintf(name, sizeof(name), "%" PRIxPTR "_%d", (uintptr_t)pools, slot);
-	return rte_pktmbuf_pool_create(name, pools->sizes.n_buffers, RTE_MEMPOOL_CACHE_MAX_SIZE, 0,
-				       buffer_size(pools->sizes), node);
+	struct rte_mempool *pool = rte_mempool_create_empty(
+		name, pools->sizes.n_buffers, sizeof(struct rte_mbuf) + layout.mbuf_data_room_size,
+		RTE_MEMPOOL_CACHE_MAX_SIZE, sizeof(layout), node,
+		rte_eal_has_hugepages() ? 0 : RTE_MEMPOOL_F_NO_IOVA_CONTIG);
+	if (!pool)
+		return NULL;
+	int result = rte_mempool_set_ops_byname(pool, rte_mbuf_best_mempool_ops(), NULL);
+	if (result == 0) {
+		rte_pktmbuf_pool_init(pool, &layout);
+		result = rte_mempool_populate_default(pool);
+	}
+	if (result < 0) {
+		rte_mempool_free(pool);
+		rte_errno = -result;
+		return NULL;
+	}
+	rte_mempool_obj_iter(pool, rte_pktmbuf_init, NULL);
+	if (!rte_eal_has_hugepages())
+		rte_mempool_obj_iter(pool, set_iova, NULL);
+	return pool;
 }
 
 struct rte_mempool *pools_get(struct pools *pools, int node, struct error *error)

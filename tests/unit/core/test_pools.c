@@ -27,7 +27,11 @@ TEST(at_any_mtu_a_frame_fits_one_buffer_and_the_stride_is_no_power_of_two)
 		expect_room(pool, checked);
 		size_t stride = pool->header_size + pool->elt_size + pool->trailer_size;
 		assert_false(rte_is_power_of_2(stride));
-		assert_true(stride * pool->size <= pools_memory(pools.sizes));
+		size_t taken = 0;
+		const struct rte_mempool_memhdr *chunk;
+		STAILQ_FOREACH(chunk, &pool->mem_list, next)
+		taken += chunk->len;
+		assert_in_range(taken, stride * pool->size, pools_memory(pools.sizes));
 		pools_destroy(&pools);
 	}
 }
