@@ -115,8 +115,8 @@ class Lab:
                 ready, _, _ = select.select(peers, [], [], PATIENCE)
                 assert ready, f"{missing} packets were lost, of {len(window)} from number {start}"
                 for socket in ready:
-                    frame = peers[socket].receive_any()
-                    if (serial := serial_of(frame)) is not None:
-                        assert serial not in frames, f"packet {serial} was duplicated"
-                        frames[serial] = frame
+                    for frame in peers[socket].receive_waiting():
+                        if (serial := serial_of(frame)) is not None:
+                            assert serial not in frames, f"packet {serial} was duplicated"
+                            frames[serial] = frame
         return [frames[serial] for serial in range(len(packets))]

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import select
 import socket
 from pathlib import Path
@@ -158,9 +159,10 @@ class Peer(Link):
         """Sends scapy frames as they are, and IP packets (scapy or bytes) to the router's MAC."""
         for packet in packets:
             data = bytes(packet)
-            if not isinstance(packet, Ether):
-                is_ipv6 = data[0] >> 4 == 6 if isinstance(packet, bytes) else type(packet) is IPv6
-                data = self.macs + ETHERTYPES[IPV6 if is_ipv6 else IPV4] + data
+            if type(packet) is bytes:  # first, for speed
+                data = self.macs + ETHERTYPES[IPV6 if data[0] >> 4 == 6 else IPV4] + data
+            elif not isinstance(packet, Ether):
+                data = self.macs + ETHERTYPES[IPV6 if type(packet) is IPv6 else IPV4] + data
             self.socket.send(data)
 
     def receive_any(self):
@@ -171,6 +173,17 @@ class Peer(Link):
             except OSError as error:
                 if error.errno != errno.ENETDOWN:  # DPDK toggles the tap while it starts
                     raise
+
+    def receive_waiting(self):
+        """The frames that have arrived, at one system call each."""
+        frames = []
+        try:
+            while True:
+                frames.append(os.read(self.socket.fileno(), 16384))
+        except OSError as error:
+            if error.errno not in (errno.EAGAIN, errno.ENETDOWN):
+                raise
+        return frames
 
     def receive_bytes(self):
         while is_chatter(frame := self.receive_any()) and not self.hears_chatter:

@@ -91,14 +91,22 @@ core_tests = {
   'slow': ['large_tables'],
 }
 
+# These do more in the slow suite (support/effort.h). Being the longest, they start first.
+long_tests = ['churn', 'limits', 'real_tables', 'replacement', 'routes']
+
 foreach suite, names : core_tests
   foreach name : names
+    program = executable('test_core_' + name, 'test_@0@.c'.format(name), dependencies: core_test_dep)
     test(
       'core_' + name,
-      executable('test_core_' + name, 'test_@0@.c'.format(name), dependencies: core_test_dep),
+      program,
       suite: suite,
       timeout: suite == 'slow' ? 900 : 180,
+      priority: name in long_tests ? 1 : 0,
     )
+    if name in long_tests
+      test('core_@0@_slow'.format(name), program, env: ['HOPD_SLOW_SUITE=1'], suite: 'slow', timeout: 900)
+    endif
   endforeach
 endforeach
 

@@ -1,4 +1,5 @@
 /* Updates while another thread looks up. Under ASan, freeing anything too early fails these too. */
+#include "support/effort.h"
 #include "support/lookups.h"
 #include "support/random.h"
 
@@ -99,6 +100,8 @@ TEST(real_updates_show_only_old_or_new_routes_and_end_as_a_fresh_build)
 	struct oracle oracle = {0};
 	uint64_t random = 3;
 
+	if (!is_slow_suite())
+		events.count /= 8;
 	/* Rare next hops come and go, so that their numbers are used again meanwhile. */
 	array_foreach(event, &events)
 		if (event->label != NO_LABEL && random_below(&random, 100) == 0)
@@ -151,7 +154,7 @@ TEST(pitfall_2_a_28_comes_and_goes_under_a_24)
 	rig_update("api", batch_of(covers, 2), false);
 	reader_start(&reader, &round);
 	/* The two take turns, so that each is given the memory that the other has freed. */
-	for (unsigned i = 0; i < 20000; i++) {
+	for (unsigned i = 0; i < (is_slow_suite() ? 20000 : 5000); i++) {
 		struct entry turns[] = {space_route(IP(198, 51, 100, 16), 28, i % 2 ? 2 : NO_LABEL),
 					space_route(IP(203, 0, 113, 16), 28, i % 2 ? NO_LABEL : 4)};
 		rig_update("api", batch_of(turns, 2), false);
@@ -174,7 +177,7 @@ TEST(default_and_specifics_trade_places_under_a_reader)
 	space_start(3);
 	rig_update("api", batch_of(&lone, 1), true);
 	reader_start(&reader, &round);
-	for (unsigned i = 0; i < 4000; i++) {
+	for (unsigned i = 0; i < (is_slow_suite() ? 4000 : 1000); i++) {
 		rig_update("api", batch_of(specifics, 2 + i % 2), true);
 		rig_update("api", batch_of(&lone, 1), true);
 	}

@@ -10,7 +10,7 @@ static void load_scattered(size_t n_routes, unsigned shortest, size_t n_checked)
 	struct oracle oracle = {0};
 	uint64_t random = 6;
 
-	while (oracle.n_taken < n_routes) {
+	while (oracle.n_routes < n_routes) {
 		unsigned len = shortest + random_below(&random, n_lengths);
 		struct ip_addr address = random_address_in(&random, &space->within);
 		struct entry entry = {prefix_at(address.family, ip_addr_bits(&address), len),

@@ -1,4 +1,5 @@
 /* The router at its limits, and under changes that take many slices. */
+#include "support/effort.h"
 #include "support/lookups.h"
 
 enum { N_STANDING = 2 };
@@ -170,11 +171,13 @@ int main(void)
 		IN_SPACE(lpm, pitfall_5_too_many_routes_for_lpm),
 		IN_EACH_FAMILY(pitfall_5_too_many_sources),
 		IN_SPACE(dxr, pitfall_6_withdrawing_a_million_routes_goes_in_slices),
-		IN_SPACE(ipv6_under_32, pitfall_6_withdrawing_a_million_routes_goes_in_slices),
 		IN_SPACE(dxr, pitfall_6_deleting_the_interface_of_a_million_routes_goes_in_slices),
+	};
+	const struct CMUnitTest slow_tests[] = {
+		IN_SPACE(ipv6_under_32, pitfall_6_withdrawing_a_million_routes_goes_in_slices),
 		IN_SPACE(ipv6_under_32,
 			 pitfall_6_deleting_the_interface_of_a_million_routes_goes_in_slices),
 	};
 
-	return rig_run_tests(tests);
+	return is_slow_suite() ? rig_run_tests(slow_tests) : rig_run_tests(tests);
 }

@@ -1,4 +1,5 @@
 /* Real Internet tables: every answer, and their size. */
+#include "support/effort.h"
 #include "support/lookups.h"
 
 enum { MEGABYTE = 1000000, LPM_SAMPLE = 40000 };
@@ -52,10 +53,12 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		IN_EACH_FAMILY(table_of_2026_agrees_with_the_oracle),
 		IN_SPACE(lpm, table_of_2026_agrees_with_the_oracle),
-		IN_SPACE(dxr, table_of_2015_agrees_with_the_oracle),
-		IN_SPACE(lpm, table_of_2015_agrees_with_the_oracle),
 		IN_EACH_FAMILY(full_table_takes_5_mb_of_fib_and_100_mb_in_all),
 	};
+	const struct CMUnitTest slow_tests[] = {
+		IN_SPACE(dxr, table_of_2015_agrees_with_the_oracle),
+		IN_SPACE(lpm, table_of_2015_agrees_with_the_oracle),
+	};
 
-	return rig_run_tests(tests);
+	return is_slow_suite() ? rig_run_tests(slow_tests) : rig_run_tests(tests);
 }

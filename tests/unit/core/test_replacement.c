@@ -1,4 +1,5 @@
 /* Replaces a source one step at a time, and looks at the FIB between the steps. */
+#include "support/effort.h"
 #include "support/lookups.h"
 #include "support/random.h"
 
@@ -123,9 +124,10 @@ TEST(random_tables_follow_each_other)
 {
 	struct table old = {0};
 	uint64_t random = 5;
+	unsigned n_rounds = space_family() == IP_V4 ? 12 : is_slow_suite() ? 6 : 2;
 
 	space_start(8);
-	for (unsigned round = 0; round < (space_family() == IP_V4 ? 12 : 6); round++) {
+	for (unsigned round = 0; round < n_rounds; round++) {
 		struct table new = {0};
 		if (round % 4)
 			table_add(&new, space_route(0, 0, round % 4));

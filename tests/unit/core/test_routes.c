@@ -1,6 +1,7 @@
 /* Which route wins, among sources and metrics, and what the FIB then answers. */
 #include <time.h>
 
+#include "support/effort.h"
 #include "support/lookups.h"
 #include "support/random.h"
 
@@ -395,7 +396,9 @@ TEST(changes_get_a_turn_between_two_sweeps_for_expiry)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		IN_EACH_SPACE(random_changes_down_to_empty),
+		IN_EACH_FAMILY(random_changes_down_to_empty),
+		IN_SPACE(ipv6_under_64, random_changes_down_to_empty),
+		IN_SPACE(lpm, random_changes_down_to_empty),
 		IN_EACH_SPACE(pitfall_1_the_default_and_the_ends_of_the_address_space),
 		IN_EACH_SPACE_BUT_LPM(every_length_around_one_address_comes_and_goes_in_any_order),
 		IN_EACH_SPACE_BUT_LPM(generated_prefixes_of_every_length_agree_with_the_oracle),
@@ -411,6 +414,11 @@ int main(void)
 		RIG_TEST(an_expired_route_gives_way_to_the_next),
 		RIG_TEST(changes_get_a_turn_between_two_sweeps_for_expiry),
 	};
+	const struct CMUnitTest slow_tests[] = {
+		IN_SPACE(ipv6_under_32, random_changes_down_to_empty),
+		IN_SPACE(ipv6_under_40, random_changes_down_to_empty),
+		IN_SPACE(ipv6_under_96, random_changes_down_to_empty),
+	};
 
-	return rig_run_tests(tests);
+	return is_slow_suite() ? rig_run_tests(slow_tests) : rig_run_tests(tests);
 }

@@ -89,16 +89,25 @@ static bool oracle_next(struct oracle *oracle, struct mrt_event *event)
 	return false;
 }
 
+static bool is_same(const struct mrt_event *a, const struct mrt_event *b)
+{
+	return a->kind == b->kind && a->path_id == b->path_id &&
+	       ip_addr_equal(&a->peer, &b->peer) && ip_addr_equal(&a->gateway, &b->gateway) &&
+	       ip_prefix_compare(&a->prefix, &b->prefix) == 0;
+}
+
 static bool compare_event(void *context, const struct mrt_event *event, struct error *error)
 {
 	char ours[EVENT_SIZE], theirs[EVENT_SIZE] = "the end";
 	struct mrt_event expected;
 
-	describe(ours, event);
-	if (oracle_next(context, &expected))
+	if (oracle_next(context, &expected)) {
+		if (is_same(event, &expected))
+			return true;
 		describe(theirs, &expected);
-	return strcmp(ours, theirs) == 0 ||
-	       error_invalid(error, "%s, but bgpdump has %s", ours, theirs);
+	}
+	describe(ours, event);
+	return error_invalid(error, "%s, but bgpdump has %s", ours, theirs);
 }
 
 static void compare_file(const char *path)
