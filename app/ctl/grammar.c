@@ -70,7 +70,7 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 	[ARG_MEMBERS] = {{"members"}, VALUE_INTERFACES, "PORTS",
 		"all of an aggregate's ports, as in p0,p1", .rival = ARG_PARENT},
 	[ARG_PARENT] = {{"parent"}, VALUE_INTERFACE, "NAME",
-		"the port, aggregate or VLAN that a VLAN is on", .rival = ARG_LOOPBACK},
+		"the port, aggregate or VLAN that a VLAN is on", .rival = ARG_BRIDGE},
 	[ARG_LACP] = {{"lacp"}, VALUE_LITERAL, "active|passive|off",
 		"whether an aggregate starts LACP, answers it, or does without",
 		{"active", "passive", "off"}},
@@ -81,6 +81,16 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 	[ARG_VLAN] = {{"vlan", "id"}, VALUE_NUMBER, "ID", "a VLAN's id, from 1 to 4094"},
 	[ARG_VLAN_PROTOCOL] = {{"vlan_protocol"}, VALUE_LITERAL, "802.1q|802.1ad",
 		"the type of a VLAN's tag", {"802.1q", "802.1ad"}},
+	[ARG_BRIDGE] = {{"bridge"}, VALUE_INTERFACES, "MEMBERS",
+		"all that a bridge joins, as in p0,p1.10,bond0", .rival = ARG_LOOPBACK},
+	[ARG_AGEING] = {{"ageing"}, VALUE_NUMBER, "SECONDS",
+		"a bridge forgets a station that is silent for this long"},
+	[ARG_MAX_STATIONS] = {{"max_stations"}, VALUE_NUMBER, "COUNT",
+		"the most stations that a bridge learns"},
+	[ARG_BRIDGE_NAME] = {{"dev", "br"}, VALUE_INTERFACE, "NAME", "the bridge", .bare = true},
+	[ARG_BRIDGE_MEMBER] = {{"member", "brport"}, VALUE_INTERFACE, "NAME",
+		"only the stations behind this member"},
+	[ARG_STATION] = {{"mac"}, VALUE_MAC, "MAC", "only this station"},
 	[ARG_LOOPBACK] = {{"loopback"}, VALUE_NONE, NULL,
 		"instead of a device: addresses that depend on no link", .rival = ARG_DEVICE},
 	[ARG_MAC] = {{"mac", "address", "lladdr"}, VALUE_MAC, "MAC", "the interface's MAC address"},
@@ -130,7 +140,7 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 	[ARG_FILTER] = {{NULL}, VALUE_FILTER, "FILTER",
 		"which packets, in tcpdump's syntax; by default all", .bare = true},
 	[ARG_ON_INTERFACE] = {{"interface", "dev"}, VALUE_INTERFACE, "NAME",
-		"a port, aggregate or VLAN; by default all ports"},
+		"a port, aggregate, VLAN or bridge; by default all ports"},
 	[ARG_IN] = {{"in"}, VALUE_NONE, NULL, "only what comes in", .rival = ARG_OUT},
 	[ARG_OUT] = {{"out"}, VALUE_NONE, NULL, "only what goes out", .rival = ARG_IN},
 	[ARG_DROPS] = {{"drops"}, VALUE_NONE, NULL,
@@ -170,7 +180,8 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 #define PORT_SETTINGS ARG_UP, ARG_DOWN, ARG_MTU, ARG_MAC, ARG_SPEED, ARG_PAUSE, ARG_DISTRIBUTE, \
 	ARG_USE_IPV6, ARG_USE_MPLS, ARG_RA, ARG_MASTER, ARG_DESCRIPTION, ARG_HOST, ARG_HOST_ALLOW, \
 	ARG_FILTER_IN, ARG_FILTER_OUT, ARG_USE_BLOCKLIST, ARG_URPF, ARG_URPF_DEFAULT
-#define LAYER_SETTINGS ARG_LACP, ARG_LACP_RATE, ARG_MIN_LINKS, ARG_VLAN, ARG_VLAN_PROTOCOL
+#define LAYER_SETTINGS ARG_LACP, ARG_LACP_RATE, ARG_MIN_LINKS, ARG_VLAN, ARG_VLAN_PROTOCOL, \
+	ARG_AGEING, ARG_MAX_STATIONS
 #define CONFIG_CHANGE ARG_CONFIRM, ARG_DRY_RUN
 
 static const struct command status_commands[] = {
@@ -220,12 +231,20 @@ static const struct command interface_commands[] = {
 		.required = {ARG_INTERFACE}},
 	{{"add"}, interface_add, "Add an interface",
 		{ARG_NEW_INTERFACE, ARG_DEVICE},
-		{ARG_MEMBERS, ARG_PARENT, ARG_LOOPBACK, PORT_SETTINGS, LAYER_SETTINGS, CONFIG_CHANGE}},
+		{ARG_MEMBERS, ARG_PARENT, ARG_BRIDGE, ARG_LOOPBACK, PORT_SETTINGS, LAYER_SETTINGS, CONFIG_CHANGE}},
 	{{"set"}, interface_set, "Change an interface",
 		{ARG_INTERFACE},
-		{PORT_SETTINGS, LAYER_SETTINGS, ARG_DEVICE, ARG_MEMBERS, ARG_PARENT, CONFIG_CHANGE}},
+		{PORT_SETTINGS, LAYER_SETTINGS, ARG_DEVICE, ARG_MEMBERS, ARG_PARENT, ARG_BRIDGE, CONFIG_CHANGE}},
 	{DEL, interface_del, "Remove an interface and its static neighbors",
 		{ARG_INTERFACE}, {CONFIG_CHANGE}},
+	{.run = NULL},
+};
+
+static const struct command bridge_commands[] = {
+	{SHOW, bridge_show, "List bridges and their members", .optional = {ARG_BRIDGE_NAME}},
+	{{"stations", "fdb"}, bridge_stations, "List the stations that a bridge has learned",
+		{ARG_BRIDGE_NAME}, {ARG_BRIDGE_MEMBER, ARG_STATION}},
+	{{"flush"}, bridge_forget, "Forget a bridge's stations", {ARG_BRIDGE_NAME}, {ARG_BRIDGE_MEMBER}},
 	{.run = NULL},
 };
 
@@ -314,6 +333,7 @@ const struct object objects[] = {
 	{{"fib"}, "the workers' lookup tables", fib_commands},
 	{{"vrf"}, "routing tables that are kept apart", vrf_commands},
 	{{"interface", "link"}, "the router's ports and loopbacks", interface_commands},
+	{{"bridge"}, "what the bridges have learned", bridge_commands},
 	{{"rss"}, "which worker gets which flow", rss_commands},
 	{{"address"}, "the router's own addresses", address_commands},
 	{{"neighbor", "neighbour"}, "the MAC addresses of other hosts", neighbor_commands},

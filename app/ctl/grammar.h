@@ -55,6 +55,12 @@ enum parameter_id {
 	ARG_MIN_LINKS,
 	ARG_VLAN,
 	ARG_VLAN_PROTOCOL,
+	ARG_BRIDGE,
+	ARG_AGEING,
+	ARG_MAX_STATIONS,
+	ARG_BRIDGE_NAME,
+	ARG_BRIDGE_MEMBER,
+	ARG_STATION,
 	ARG_MAC,
 	ARG_MTU,
 	ARG_DESCRIPTION,
@@ -146,7 +152,7 @@ struct command {
 	const char *names[MAX_NAMES];
 	bool (*run)(const struct call *call, struct error *error);
 	const char *summary;
-	enum parameter_id required[4], optional[40];
+	enum parameter_id required[4], optional[43];
 };
 
 struct object {

@@ -2,6 +2,7 @@ hopctl_sources = files(
   'buckets.c',
   'choices.c',
   'client.c',
+  'commands/bridge.c',
   'commands/call.c',
   'commands/capture.c',
   'commands/change.c',

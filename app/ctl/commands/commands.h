@@ -14,6 +14,7 @@ command_function route_add, route_replace, route_del, route_load, route_flush;
 command_function fib_show, fib_verify;
 command_function vrf_show, vrf_add, vrf_set, vrf_del;
 command_function interface_show, interface_hardware, interface_add, interface_set, interface_del;
+command_function bridge_show, bridge_stations, bridge_forget;
 command_function rss_show, rss_flow, rss_move, rss_rebalance, rss_reset;
 command_function address_show, address_add, address_del;
 command_function neighbor_show, neighbor_add, neighbor_replace, neighbor_del, neighbor_flush;

@@ -30,6 +30,8 @@ static void add_link_cells(struct table *table, const json_t *interface)
 	if (json_object_get(interface, "parent"))
 		table_cell(table, "%s %lld on %s", is_8021ad ? "802.1ad VLAN" : "VLAN",
 			   number_of(interface, "vlan"), text_of(interface, "parent"));
+	else if (json_object_get(interface, "bridge"))
+		table_cell(table, "bridge");
 	else
 		table_cell(table, json_object_get(interface, "members") ? "aggregate" : "loopback");
 }
@@ -198,6 +200,13 @@ static json_t *layer_settings(const char *const *values)
 			 "vlan_protocol", values[ARG_VLAN_PROTOCOL]);
 }
 
+static json_t *bridge_settings(const char *const *values)
+{
+	return json_pack("{s:o*, s:o*, s:o*}", "bridge", list_as_json(values[ARG_BRIDGE]), "ageing",
+			 value_as_json(values[ARG_AGEING]), "max_stations",
+			 value_as_json(values[ARG_MAX_STATIONS]));
+}
+
 static bool add_host_settings(json_t *settings, const char *const *values, struct error *error)
 {
 	const char *services = values[ARG_HOST_ALLOW];
@@ -270,6 +279,7 @@ static bool send_settings(const struct call *call, struct request request, json_
 		need_memory(json_object_set_new(settings, "vrf", json_string(values[ARG_MASTER])) ==
 			    0);
 	need_memory(json_object_update_new(settings, layer_settings(values)) == 0);
+	need_memory(json_object_update_new(settings, bridge_settings(values)) == 0);
 	if (add_host_settings(settings, values, error))
 		return change_send(call, request, settings, error);
 	json_decref(settings);

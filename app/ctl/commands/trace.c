@@ -178,6 +178,15 @@ static void print_plain_step(const json_t *step)
 	output_line("  %s", text_of(step, "step"));
 }
 
+static void print_bridging(const json_t *step)
+{
+	STEP("bridge", "%s, to %s", text_of(step, "bridge"),
+	     is(step, "to", "member")	? text_of(step, "interface")
+	     : is(step, "to", "router") ? "the router"
+	     : is(step, "to", "all")	? "all members"
+					: "all members and the router");
+}
+
 static void print_step(const json_t *journey, const json_t *step)
 {
 	if (is(step, "step", "received")) {
@@ -185,6 +194,11 @@ static void print_step(const json_t *journey, const json_t *step)
 		print_headers("frame", json_object_get(journey, "packet"));
 	} else if (is(step, "step", "dealt")) {
 		STEP("dealt", "to core %lld", number_of(step, "core"));
+	} else if (is(step, "step", "bridge")) {
+		print_bridging(step);
+	} else if (is(step, "step", "flooded")) {
+		STEP("flooded", "to %lld member%s", number_of(step, "members"),
+		     plural(number_of(step, "members")));
 	} else if (is(step, "step", "route")) {
 		print_route(step);
 	} else if (is(step, "step", "next_hop")) {

@@ -1,4 +1,4 @@
-/* Aggregates and VLANs: what they are made of, and what they pass on. */
+/* Aggregates, VLANs and bridges: what they are made of, and what they pass on. */
 #include "api/config/schema.h"
 #include "api/config/settings_read.h"
 #include "nhop/adjacency.h"
@@ -48,7 +48,7 @@ static struct interface_settings *named(const struct layers_reader *r, const jso
 }
 
 static bool check_bare(const struct layers_reader *r, const struct interface_settings *member,
-		       const struct interface_settings *aggregate)
+		       const struct interface_settings *owner)
 {
 	static const char *const keys[] = {"addresses", "host",	  "router_advertisement",
 					   "vrf",	"filter", "blocklist",
@@ -61,8 +61,14 @@ static bool check_bare(const struct layers_reader *r, const struct interface_set
 			return refuse(r, PLACE_OF(r, member, keys[i]),
 				      "%s is a member of %s, and so has no \"%s\" of its own; move "
 				      "that to %s",
-				      member->name, aggregate->name, keys[i], aggregate->name);
+				      member->name, owner->name, keys[i], owner->name);
 	}
+	return true;
+}
+
+static bool check_same_mtu(const struct layers_reader *r, const struct interface_settings *member,
+			   const struct interface_settings *aggregate)
+{
 	return !given(r, member, "mtu") || member->mtu == aggregate->mtu ||
 	       refuse(r, PLACE_OF(r, member, "mtu"),
 		      "%s is a member of %s, and so has its MTU of %u; give the MTU there alone",
@@ -82,7 +88,7 @@ static bool read_member(const struct layers_reader *r, const struct interface_se
 	if (member->member_of[0])
 		return refuse(r, place, "%s is already a member of %s; list it once", member->name,
 			      member->member_of);
-	if (!check_bare(r, member, aggregate))
+	if (!check_bare(r, member, aggregate) || !check_same_mtu(r, member, aggregate))
 		return false;
 	memcpy(member->member_of, aggregate->name, sizeof(member->member_of));
 	member->mtu = aggregate->mtu;
@@ -137,6 +143,11 @@ static bool read_vlan(struct layers_reader *r, struct interface_settings *vlan)
 	if (parent == vlan || parent->kind == INTERFACE_LOOPBACK)
 		return refuse(r, place, "%s is %s; name a port, an aggregate or another VLAN",
 			      parent->name, parent == vlan ? "this VLAN itself" : "a loopback");
+	if (parent->kind == INTERFACE_BRIDGE)
+		return refuse(r, place,
+			      "%s is a bridge, which has no VLANs; put the VLAN on each member, "
+			      "and those into a bridge of their own",
+			      parent->name);
 	if (parent->member_of[0])
 		return refuse(r, place, "%s is a member of %s; put the VLAN on %s", parent->name,
 			      parent->member_of, parent->member_of);
@@ -191,6 +202,49 @@ static bool inherit_tagged_mtu(struct layers_reader *r, struct interface_setting
 	return true;
 }
 
+static bool join_bridge(const struct layers_reader *r, struct interface_settings *bridge,
+			const json_t *name, const struct place *place)
+{
+	struct interface_settings *member = named(r, name, place);
+
+	if (!member)
+		return false;
+	if (member->kind == INTERFACE_LOOPBACK || member->kind == INTERFACE_BRIDGE)
+		return refuse(r, place, "%s is a %s; name a port, an aggregate or a VLAN",
+			      member->name,
+			      member->kind == INTERFACE_BRIDGE ? "bridge" : "loopback");
+	if (member->member_of[0])
+		return refuse(r, place, "%s is a member of %s; put %s into the bridge",
+			      member->name, member->member_of, member->member_of);
+	if (member->bridged_by[0])
+		return refuse(r, place, "%s is already a member of %s; list it once", member->name,
+			      member->bridged_by);
+	if (given(r, bridge, "mtu") && bridge->mtu > member->mtu)
+		return refuse(r, PLACE_OF(r, bridge, "mtu"),
+			      "%u is more than the %u of its member %s; raise that first",
+			      bridge->mtu, member->mtu, member->name);
+	memcpy(member->bridged_by, bridge->name, sizeof(member->bridged_by));
+	if (member->mtu < bridge->mtu)
+		bridge->mtu = member->mtu;
+	return check_bare(r, member, bridge);
+}
+
+static bool read_bridge(struct layers_reader *r, struct interface_settings *bridge)
+{
+	const json_t *name;
+	size_t i;
+
+	bridge->bridging =
+		(struct bridging){json_integer_value(given_or_default(r, bridge, "ageing")),
+				  json_integer_value(given_or_default(r, bridge, "max_stations"))};
+	if (!given(r, bridge, "mtu"))
+		bridge->mtu = MAX_MTU;
+	json_array_foreach(given(r, bridge, "bridge"), i, name)
+		if (!join_bridge(r, bridge, name, PLACE_ITEM(PLACE_OF(r, bridge, "bridge"), i)))
+			return false;
+	return true;
+}
+
 static bool for_kind(struct layers_reader *r, enum interface_kind kind,
 		     bool (*step)(struct layers_reader *, struct interface_settings *))
 {
@@ -212,7 +266,8 @@ bool settings_read_layers(struct config *config, const json_t *interface_schema,
 	bool ok = for_kind(&r, INTERFACE_AGGREGATE, read_aggregate) &&
 		  for_kind(&r, INTERFACE_VLAN, read_vlan) &&
 		  for_kind(&r, INTERFACE_VLAN, stack_vlan) &&
-		  for_kind(&r, INTERFACE_PORT, inherit_tagged_mtu);
+		  for_kind(&r, INTERFACE_PORT, inherit_tagged_mtu) &&
+		  for_kind(&r, INTERFACE_BRIDGE, read_bridge);
 
 	keyset_clear(&r.tags);
 	return ok;

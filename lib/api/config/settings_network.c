@@ -216,6 +216,8 @@ enum {
 	OF_PORT = 1 << INTERFACE_PORT,
 	OF_AGGREGATE = 1 << INTERFACE_AGGREGATE,
 	OF_VLAN = 1 << INTERFACE_VLAN,
+	OF_BRIDGE = 1 << INTERFACE_BRIDGE,
+	OF_LINKS = OF_PORT | OF_AGGREGATE | OF_VLAN | OF_BRIDGE,
 };
 
 /* The keys that only some kinds have. */
@@ -223,25 +225,17 @@ static const struct {
 	const char *key;
 	unsigned kinds;
 } special_keys[] = {
-	{"device", OF_PORT},
-	{"speed", OF_PORT},
-	{"pause", OF_PORT},
-	{"distribute", OF_PORT},
-	{"rss_buckets", OF_PORT},
-	{"members", OF_AGGREGATE},
-	{"lacp", OF_AGGREGATE},
-	{"lacp_rate", OF_AGGREGATE},
-	{"min_links", OF_AGGREGATE},
-	{"parent", OF_VLAN},
-	{"vlan", OF_VLAN},
-	{"vlan_protocol", OF_VLAN},
-	{"mac", OF_PORT | OF_AGGREGATE},
-	{"mtu", OF_PORT | OF_AGGREGATE | OF_VLAN},
-	{"router_advertisement", OF_PORT | OF_AGGREGATE | OF_VLAN},
-	{"filter", OF_PORT | OF_AGGREGATE | OF_VLAN},
-	{"blocklist", OF_PORT | OF_AGGREGATE | OF_VLAN},
-	{"urpf", OF_PORT | OF_AGGREGATE | OF_VLAN},
-	{"mpls", OF_PORT | OF_AGGREGATE | OF_VLAN},
+	{"device", OF_PORT},	     {"speed", OF_PORT},
+	{"pause", OF_PORT},	     {"distribute", OF_PORT},
+	{"rss_buckets", OF_PORT},    {"members", OF_AGGREGATE},
+	{"lacp", OF_AGGREGATE},	     {"lacp_rate", OF_AGGREGATE},
+	{"min_links", OF_AGGREGATE}, {"parent", OF_VLAN},
+	{"vlan", OF_VLAN},	     {"vlan_protocol", OF_VLAN},
+	{"bridge", OF_BRIDGE},	     {"ageing", OF_BRIDGE},
+	{"max_stations", OF_BRIDGE}, {"mac", OF_PORT | OF_AGGREGATE | OF_BRIDGE},
+	{"mtu", OF_LINKS},	     {"router_advertisement", OF_LINKS},
+	{"filter", OF_LINKS},	     {"blocklist", OF_LINKS},
+	{"urpf", OF_LINKS},	     {"mpls", OF_LINKS},
 };
 
 static bool check_keys(const struct network_reader *r, enum interface_kind kind,
@@ -252,6 +246,7 @@ static bool check_keys(const struct network_reader *r, enum interface_kind kind,
 		[INTERFACE_LOOPBACK] = "a loopback has no link",
 		[INTERFACE_AGGREGATE] = "an aggregate has members",
 		[INTERFACE_VLAN] = "a VLAN has its parent's link",
+		[INTERFACE_BRIDGE] = "a bridge joins other interfaces",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(special_keys); i++) {
@@ -285,6 +280,8 @@ static bool read_kind(const struct network_reader *r, struct interface_settings 
 		interface->kind = INTERFACE_LOOPBACK;
 	else if (json_object_get(object, "device"))
 		interface->kind = INTERFACE_PORT;
+	else if (json_object_get(object, "bridge"))
+		interface->kind = INTERFACE_BRIDGE;
 	else if (json_object_get(object, "members"))
 		interface->kind = INTERFACE_AGGREGATE;
 	else if (json_object_get(object, "parent"))
@@ -292,7 +289,8 @@ static bool read_kind(const struct network_reader *r, struct interface_settings 
 	else
 		return refuse(r, place,
 			      "the key \"device\" is missing; add it, or \"members\" for an "
-			      "aggregate, \"parent\" for a VLAN, or \"loopback: true\"");
+			      "aggregate, \"parent\" for a VLAN, \"bridge\" for a bridge, or "
+			      "\"loopback: true\"");
 	return check_keys(r, interface->kind, object, place);
 }
 
@@ -325,7 +323,8 @@ static bool read_addressing(struct network_reader *r, const json_t *object,
 	size_t i;
 
 	interface->ipv6 = json_is_true(schema_member(r->interface_schema, object, "ipv6")) &&
-			  interface->mtu >= MIN_IPV6_MTU && !interface->member_of[0];
+			  interface->mtu >= MIN_IPV6_MTU && !interface->member_of[0] &&
+			  !interface->bridged_by[0];
 	json_array_foreach(addresses, i, address)
 		if (!read_address(r, interface, json_string_value(address),
 				  PLACE_ITEM(PLACE_KEY(place, "addresses"), i)))
@@ -381,6 +380,10 @@ static bool read_neighbor(struct network_reader *r, const json_t *object, const 
 		return refuse(r, PLACE_KEY(place, "interface"),
 			      "%s is a member of %s, and so has no neighbors; name the aggregate",
 			      interface->name, interface->member_of);
+	if (interface->bridged_by[0])
+		return refuse(r, PLACE_KEY(place, "interface"),
+			      "%s is a member of %s, and so has no neighbors; name the bridge",
+			      interface->name, interface->bridged_by);
 	if (interface->kind == INTERFACE_LOOPBACK)
 		return refuse(r, PLACE_KEY(place, "interface"),
 			      "%s is a loopback, which has no neighbors", interface->name);

@@ -34,7 +34,7 @@ static const struct figure router_figures[] = {
 	COUNTER("received", "hopd_received_frames_total", books.received,
 		"Frames taken from the ports."),
 	COUNTER("made", "hopd_made_frames_total", books.made,
-		"Frames that the router made itself, or took from Linux."),
+		"Frames that the router made itself, copied to flood them, or took from Linux."),
 	COUNTER("sent", "hopd_sent_frames_total", books.sent, "Frames given to the ports."),
 	COUNTER("delivered", "hopd_delivered_frames_total", books.delivered,
 		"Frames that the router consumed itself, or gave to Linux."),
@@ -104,7 +104,7 @@ static const struct figure memory_figures[] = {
 #define ROW interface_row
 static const struct figure interface_figures[] = {
 	LABEL("name", "interface", TYPE_NAME, name, "The interface."),
-	INFO("kind", TYPE_TEXT, kind, "port, aggregate, vlan or loopback."),
+	INFO("kind", TYPE_TEXT, kind, "port, aggregate, vlan, bridge or loopback."),
 	INFO("vrf", TYPE_NAME, vrf, "Its VRF."),
 	INFO("description", TYPE_TEXT, description, "As configured.", OPTIONAL),
 	FIGURE(ROLE_GAUGE, TYPE_FLAG, "enabled", "hopd_interface_enabled", is_enabled,
@@ -129,6 +129,24 @@ static const struct figure interface_figures[] = {
 		"Frames that the NIC found faulty, as by their CRC or length.", OPTIONAL),
 	COUNTER("send_errors", "hopd_interface_send_errors_total", stats.send_errors,
 		"Frames that the NIC failed to send.", OPTIONAL),
+	END};
+#undef ROW
+
+#define ROW bridge_row
+static const struct figure bridge_figures[] = {
+	LABEL("name", "bridge", TYPE_NAME, name, "The bridge."),
+	GAUGE("stations", "hopd_bridge_stations", stations, "Stations that it knows."),
+	GAUGE("max_stations", "hopd_bridge_max_stations", max_stations,
+		"The most stations that it may know."),
+	COUNTER("learned", "hopd_bridge_learned_stations_total", learned, "Stations that it added."),
+	COUNTER("moved", "hopd_bridge_station_moves_total", moved,
+		"Times that a station was heard on another member. A loop makes many."),
+	COUNTER("aged", "hopd_bridge_aged_stations_total", aged,
+		"Stations that it forgot for their silence."),
+	COUNTER("refused", "hopd_bridge_refused_stations_total", refused,
+		"Times that a new station found no room."),
+	COUNTER("flooded", "hopd_bridge_flooded_frames_total", flooded,
+		"Frames that the workers sent to all other members."),
 	END};
 #undef ROW
 
@@ -219,6 +237,7 @@ const struct section sections[SECTIONS] = {
 	[SECTION_INTERFACES] = {"interfaces", SHAPE_LIST, sizeof(struct interface_row),
 		interface_figures, "hopd_interface_info",
 		"Always 1; the labels describe the interface."},
+	[SECTION_BRIDGES] = {"bridges", SHAPE_LIST, sizeof(struct bridge_row), .figures = bridge_figures},
 	[SECTION_QUEUES] = {"queues", SHAPE_LIST, sizeof(struct queue_row), .figures = queue_figures},
 	[SECTION_WORKERS] = {"workers", SHAPE_LIST, sizeof(struct worker_row), .figures = worker_figures},
 	[SECTION_NEXTHOPS] = {"nexthops", SHAPE_LIST, sizeof(struct nexthop_row),

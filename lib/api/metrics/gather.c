@@ -4,6 +4,8 @@
 
 #include <rte_cycles.h>
 
+#include "ctrl/bridge/bridges.h"
+#include "ctrl/bridge/state.h"
 #include "ctrl/stats/nexthop_stats.h"
 
 struct gathering {
@@ -94,7 +96,8 @@ static bool gather_interfaces(struct gathering *gathering, struct router *router
 	static const char *const kinds[] = {[INTERFACE_PORT] = "port",
 					    [INTERFACE_LOOPBACK] = "loopback",
 					    [INTERFACE_AGGREGATE] = "aggregate",
-					    [INTERFACE_VLAN] = "vlan"};
+					    [INTERFACE_VLAN] = "vlan",
+					    [INTERFACE_BRIDGE] = "bridge"};
 
 	for (uint32_t index;
 	     walk(&gathering->cursor, &router->interfaces.by_name, slice, &index);) {
@@ -111,6 +114,27 @@ static bool gather_interfaces(struct gathering *gathering, struct router *router
 			gathering->lacks_memory = true;
 		if (!add_row(gathering, &row))
 			free(row.description);
+	}
+	return !slice->over;
+}
+
+static bool gather_bridges(struct gathering *gathering, struct router *router, struct slice *slice)
+{
+	for (uint32_t index;
+	     walk(&gathering->cursor, &router->interfaces.by_name, slice, &index);) {
+		const struct interface *interface = interfaces_at(&router->interfaces, index);
+		const struct bridge_state *state = interface->bridge;
+		if (!state)
+			continue;
+		struct bridge_row row = {.stations = state->n_stations,
+					 .max_stations = interface->bridging.max_stations,
+					 .learned = state->counts.learned,
+					 .moved = state->counts.moved,
+					 .aged = state->counts.aged,
+					 .refused = state->counts.refused,
+					 .flooded = bridge_flooded(router, state)};
+		memcpy(row.name, interface->name, sizeof(row.name));
+		add_row(gathering, &row);
 	}
 	return !slice->over;
 }
@@ -293,23 +317,19 @@ static bool gather_memory(struct gathering *gathering, struct router *router, st
 		  sizeof(*nhops) + keyset_memory(&nhops->nexthops) + gathering->group_memory);
 	add_named(gathering, "neighbors",
 		  keyset_memory(&router->neighbors.entries) + hosts_memory(&router->plane.hosts));
-	add_named(gathering, "interfaces", keyset_memory(&router->interfaces.by_name));
+	add_named(gathering, "interfaces",
+		  keyset_memory(&router->interfaces.by_name) + bridges_memory(router));
 	add_named(gathering, "blocklists", blocklist_memory(router));
 	return true;
 }
 
 static gatherer *const gatherers[SECTIONS] = {
-	[SECTION_ROUTER] = gather_router,
-	[SECTION_INTERFACES] = gather_interfaces,
-	[SECTION_QUEUES] = gather_queues,
-	[SECTION_WORKERS] = gather_workers,
-	[SECTION_POOLS] = gather_pools,
-	[SECTION_ROUTES] = gather_routes,
-	[SECTION_FIB] = gather_fib,
-	[SECTION_NEIGHBORS] = gather_neighbors,
-	[SECTION_MEMORY] = gather_memory,
-	[SECTION_NEXTHOPS] = gather_nexthops,
-	[SECTION_BLOCKLISTS] = gather_blocklists,
+	[SECTION_ROUTER] = gather_router,	[SECTION_INTERFACES] = gather_interfaces,
+	[SECTION_BRIDGES] = gather_bridges,	[SECTION_QUEUES] = gather_queues,
+	[SECTION_WORKERS] = gather_workers,	[SECTION_POOLS] = gather_pools,
+	[SECTION_ROUTES] = gather_routes,	[SECTION_FIB] = gather_fib,
+	[SECTION_NEIGHBORS] = gather_neighbors, [SECTION_MEMORY] = gather_memory,
+	[SECTION_NEXTHOPS] = gather_nexthops,	[SECTION_BLOCKLISTS] = gather_blocklists,
 };
 
 static bool gather_some(struct router *router, void *argument, struct slice *slice)

@@ -36,6 +36,11 @@ struct interface_row {
 	struct interface_stats stats;
 };
 
+struct bridge_row {
+	char name[INTERFACE_NAME_SIZE];
+	uint64_t stations, max_stations, learned, moved, aged, refused, flooded;
+};
+
 struct queue_row {
 	char interface[INTERFACE_NAME_SIZE];
 	uint64_t queue, core;

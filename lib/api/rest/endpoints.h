@@ -28,6 +28,7 @@ request_handler get_interfaces, post_interface, get_interface, put_interface, pa
 	delete_interface, post_address, delete_address;
 request_handler get_neighbors, post_neighbor, flush_neighbors, get_neighbor, put_neighbor,
 	patch_neighbor, delete_neighbor;
+request_handler get_bridges, get_bridge, get_stations, flush_stations;
 request_handler get_hardware, get_rss, get_rss_flow, post_rss_buckets, post_rss_rebalance;
 request_handler get_config, put_config, patch_config, get_config_diff, post_config_reload,
 	post_config_confirm, get_openapi;

@@ -84,13 +84,15 @@ static json_t *describe_state(const struct interfaces *interfaces,
 	const struct mac_addr *mac = interface_mac(interface);
 	const struct port *port = interface->port;
 
-	return json_pack("{ss ss? ss? si si sb so ss* so*}", "link", interface_link_word(interface),
-			 "mac", mac ? mac_addr_text(mac).s : NULL, "driver",
-			 port ? port->driver : NULL, "rx_queues", port ? port->n_rx_queues : 0,
-			 "tx_queues", port ? port->n_tx_queues : 0, "ipv6", interface->has_ipv6,
-			 "addresses", describe_addresses(interface), "member_of",
-			 interface->member_of ? interface->member_of->name : NULL, "members",
-			 interface->aggregate ? describe_members(interfaces, interface) : NULL);
+	return json_pack("{ss ss? ss? si si sb so ss* so* ss*}", "link",
+			 interface_link_word(interface), "mac", mac ? mac_addr_text(mac).s : NULL,
+			 "driver", port ? port->driver : NULL, "rx_queues",
+			 port ? port->n_rx_queues : 0, "tx_queues", port ? port->n_tx_queues : 0,
+			 "ipv6", interface->has_ipv6, "addresses", describe_addresses(interface),
+			 "member_of", interface->member_of ? interface->member_of->name : NULL,
+			 "members",
+			 interface->aggregate ? describe_members(interfaces, interface) : NULL,
+			 "bridged_by", interface->bridged_by ? interface->bridged_by->name : NULL);
 }
 
 static json_t *describe(const struct interfaces *interfaces, const struct interface *interface,
@@ -210,7 +212,9 @@ static bool check_unused(const json_t *document, const char *name, struct error 
 			return error_fail(error, ERROR_CONFLICT,
 					  "%s is the parent of %s; delete its VLANs first", name,
 					  json_text(other, "name"));
-		json_array_foreach(json_object_get(other, "members"), n, member)
+		const json_t *members =
+			json_object_get(other, "members") ?: json_object_get(other, "bridge");
+		json_array_foreach(members, n, member)
 			if (strcmp(json_string_value(member), name) == 0)
 				return error_fail(error, ERROR_CONFLICT,
 						  "%s is a member of %s; take it out first", name,

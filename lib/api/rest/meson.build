@@ -8,6 +8,7 @@ rest_dep = declare_dependency(
       'blocklist_entries.c',
       'blocklist_listing.c',
       'blocklists.c',
+      'bridges.c',
       'capture.c',
       'config_resource.c',
       'counters.c',

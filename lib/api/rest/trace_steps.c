@@ -2,6 +2,7 @@
 
 #include "api/routes/route_json.h"
 #include "ctrl/snoop/snooping.h"
+#include "forward/bridge/bridge.h"
 
 const char *const trace_step_names[SNOOP_EVENTS] = {
 	[SNOOP_RECEIVED] = "received",
@@ -9,6 +10,7 @@ const char *const trace_step_names[SNOOP_EVENTS] = {
 	[SNOOP_HELD] = "held",
 	[SNOOP_ANSWERED] = "answered",
 	[SNOOP_AWAITS_FRAGMENTS] = "reassembling",
+	[SNOOP_FLOODED] = "flooded",
 	[SNOOP_SENT] = "sent",
 	[SNOOP_DROPPED] = "dropped",
 	[SNOOP_DELIVERED] = "delivered",
@@ -94,6 +96,26 @@ static bool add_routes(json_t *steps, const struct rib *rib, const struct snoop_
 	return true;
 }
 
+static void add_bridging(json_t *steps, const struct router *router, const struct snoop_way *way)
+{
+	static const char *const targets[BRIDGE_ACTIONS] = {[BRIDGE_TO_MEMBER] = "member",
+							    [BRIDGE_TO_ROUTER] = "router",
+							    [BRIDGE_FLOOD] = "all",
+							    [BRIDGE_FLOOD_AND_KEEP] =
+								    "all_and_router"};
+	const struct interface *member =
+		way->bridge_action == BRIDGE_TO_MEMBER
+			? snooping_interface(router, router->plane.inlets[way->member].serial)
+			: NULL;
+
+	if (targets[way->bridge_action])
+		add(steps, "bridge",
+		    json_pack("{ss? ss ss*}", "bridge",
+			      name_of(snooping_interface(router,
+							 router->plane.inlets[way->bridge].serial)),
+			      "to", targets[way->bridge_action], "interface", name_of(member)));
+}
+
 static int core_of(const struct router *router, const struct snoop_record *record)
 {
 	return router->layout.worker_cores[record->thread];
@@ -113,6 +135,7 @@ static void add_arrival(json_t *steps, const struct router *router,
 		      name_of(router->interfaces.by_port[record->port]), "vrf",
 		      vrf ? vrf->name : NULL, "core", core_of(router, record), "queue",
 		      record->detail));
+	add_bridging(steps, router, way);
 	if (way->was_looked_up && add_routes(steps, &router->rib, way, &frame) &&
 	    departure.interface)
 		add(steps, "next_hop",
@@ -149,6 +172,8 @@ static json_t *describe(const struct router *router, const struct snoop_record *
 		return json_pack("{ss ss ss}", "reason", drop_descriptions[detail].name, "meaning",
 				 drop_descriptions[detail].meaning, "by",
 				 record->thread == router->crew.count ? "control" : "worker");
+	case SNOOP_FLOODED:
+		return json_pack("{si}", "members", detail);
 	case SNOOP_FRAGMENTED:
 		return json_pack("{si}", "mtu", detail);
 	case SNOOP_ANSWERED:

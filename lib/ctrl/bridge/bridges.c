@@ -190,6 +190,16 @@ bool bridges_poll(struct router *router)
 	return residents_follow(router, NEIGHBORS_PER_POLL);
 }
 
+size_t bridges_memory(const struct router *router)
+{
+	size_t bytes = keyset_memory(&router->bridges->residents);
+	const struct bridge_state *state;
+
+	LIST_FOREACH(state, &router->bridges->all, link)
+		bytes += stations_memory(state->bridge.table);
+	return bytes;
+}
+
 const struct interface *bridge_find_member(const struct router *router,
 					   const struct interface *bridge,
 					   const struct mac_addr *mac)

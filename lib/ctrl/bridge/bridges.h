@@ -38,6 +38,9 @@ void bridges_follow_macs(struct router *router);
 /* Learns and ages, briefly. True asks for another call. */
 bool bridges_poll(struct router *router);
 
+/* The bytes that their tables hold. */
+size_t bridges_memory(const struct router *router);
+
 /* The member that a station is behind. NULL if frames for it have to be flooded. */
 const struct interface *bridge_find_member(const struct router *router,
 					   const struct interface *bridge,

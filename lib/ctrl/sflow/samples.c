@@ -132,6 +132,7 @@ static uint32_t if_type(const struct interface *interface)
 {
 	return interface->kind == INTERFACE_VLAN	? 135
 	       : interface->kind == INTERFACE_AGGREGATE ? 161
+	       : interface->kind == INTERFACE_BRIDGE	? 209
 							: 6;
 }
 
@@ -167,7 +168,8 @@ void sflow_put_counters(struct sflow_datagram *datagram, struct router *router,
 		      stats.receive_errors);
 	sflow_put(datagram, UINT32_MAX); /* unknown protocols */
 	put_direction(datagram, stats.sent_bytes, stats.sent, STATS_UNKNOWN, stats.send_errors);
-	sflow_put(datagram, false); /* promiscuous */
+	sflow_put(datagram,
+		  interface->port && interface_is_bridge_port(interface)); /* promiscuous */
 	sflow_end(datagram, start);
 
 	start = sflow_begin(datagram, PORT_NAME);

@@ -45,6 +45,7 @@ enum bridge_action {
 	BRIDGE_TO_LACP,
 	BRIDGE_FLOOD,
 	BRIDGE_FLOOD_AND_KEEP, /* the router wants it too */
+	BRIDGE_ACTIONS
 };
 
 struct bridge_verdict {

@@ -162,7 +162,8 @@ static void wrong_shapes_are_explained(void **state)
 		{"simd: auto", "hopd.yaml:1: the key \"interfaces\" is missing; add it"},
 		{PLAIN "  - name: lan\n",
 		 "hopd.yaml:4: the key \"device\" is missing; add it, or \"members\" for an "
-		 "aggregate, \"parent\" for a VLAN, or \"loopback: true\""},
+		 "aggregate, \"parent\" for a VLAN, \"bridge\" for a bridge, or \"loopback: "
+		 "true\""},
 		{"interfaces:", "hopd.yaml:1: interfaces has too few items; give at least 1"},
 		{"interfaces:\n  name: wan", "hopd.yaml:1: interfaces cannot be a mapping; write a "
 					     "list, with \"- \" before each item"},
