@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-enum { MAX_CHOICES = 32 };
+enum { MAX_CHOICES = 48 };
 
 struct choice {
 	const char *const *names; /* the name, then its synonyms, then NULL */
