@@ -13,7 +13,6 @@ from .frames import (
     IPV6,
     SHORTEST_FRAME,
     TTL,
-    UDP,
     mac_bytes,
     network_offset,
     tag_bytes,
@@ -55,7 +54,7 @@ Exits = Callable[[bytes], Sequence[Exit]]  # for a destination address
 
 
 class Packet:
-    """A sampled frame, read as UDP in IP."""
+    """A sampled frame, read as UDP or TCP in IP."""
 
     def __init__(self, sample: Sample) -> None:
         start = network_offset(sample.frame)
@@ -91,7 +90,7 @@ def header_fault(packet: Packet, size: int) -> str | None:
     if packet.type == IPV4 and not sums_to_zero(packet.header):
         return "header checksum"
     # It shows that addresses and ports are untouched, where the wire wrote all of the packet.
-    pseudo_header = packet.addresses + UDP.to_bytes(2) + len(packet.udp).to_bytes(2)
+    pseudo_header = packet.addresses + packet.protocol.to_bytes(2) + len(packet.udp).to_bytes(2)
     if packet.end <= HEAD_SIZE and not sums_to_zero(pseudo_header + packet.udp):
         return "UDP checksum"
     return None

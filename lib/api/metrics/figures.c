@@ -218,6 +218,21 @@ static const struct figure fib_figures[] = {
 	END};
 #undef ROW
 
+#define ROW filter_rule_row
+static const struct figure filter_rule_figures[] = {
+	LABEL("filter", "filter", TYPE_NAME, filter, "The filter."),
+	LABEL("rule", "rule", TYPE_NAME, rule.s,
+		"Its number, default or evasion. A numbered rule is listed once a packet has met it."),
+	LABEL("action", "action", TYPE_TEXT, action, "accept, drop, reject or rate-limit."),
+	COUNTER("packets", "hopd_filter_packets_total", count.packets,
+		"Packets that the rule has decided."),
+	COUNTER("bytes", "hopd_filter_bytes_total", count.bytes,
+		"Bytes of those packets, from the IP header on."),
+	COUNTER("over_rate", "hopd_filter_over_rate_packets_total", count.over_rate,
+		"Those of the packets that a rate limit has dropped."),
+	END};
+#undef ROW
+
 #define ROW blocklist_row
 static const struct figure blocklist_figures[] = {
 	LABEL("name", "blocklist", TYPE_NAME, name, "The list."),
@@ -247,6 +262,8 @@ const struct section sections[SECTIONS] = {
 	[SECTION_FIB] = {"fib", SHAPE_LIST, sizeof(struct fib_row), .figures = fib_figures},
 	[SECTION_NEIGHBORS] = {"neighbors", SHAPE_MAP, sizeof(struct named_row),
 		.figures = neighbor_figures},
+	[SECTION_FILTER_RULES] = {"filter_rules", SHAPE_LIST, sizeof(struct filter_rule_row),
+		.figures = filter_rule_figures},
 	[SECTION_BLOCKLISTS] = {"blocklists", SHAPE_LIST, sizeof(struct blocklist_row),
 		.figures = blocklist_figures},
 	[SECTION_MEMORY] = {"memory", SHAPE_MAP, sizeof(struct named_row), .figures = memory_figures},

@@ -263,6 +263,31 @@ static bool gather_neighbors(struct gathering *gathering, struct router *router,
 	return !slice->over;
 }
 
+/* The second cursor goes over evasion, the rules and the default. */
+static bool gather_filter_rules(struct gathering *gathering, struct router *router,
+				struct slice *slice)
+{
+	for (const struct filter *filter;
+	     (filter = filters_at(router, gathering->cursor)) && slice_step(slice);) {
+		int rule = FILTER_EVASION + (int)gathering->second_cursor++,
+		    last = (int)filter_n_rules(filter);
+		if (rule > last) {
+			gathering->cursor++;
+			gathering->second_cursor = 0;
+			continue;
+		}
+		struct filter_count count = filter_count_of(filter, rule);
+		if (!count.packets && rule != FILTER_EVASION && rule != last)
+			continue;
+		struct filter_rule_row row = {"", filter_name_rule(filter, rule),
+					      filter_action_names[filter_action_of(filter, rule)],
+					      count};
+		memcpy(row.filter, filter_name(filter), sizeof(row.filter));
+		add_row(gathering, &row);
+	}
+	return !slice->over;
+}
+
 static bool gather_blocklists(struct gathering *gathering, struct router *router,
 			      struct slice *slice __rte_unused)
 {
@@ -324,12 +349,13 @@ static bool gather_memory(struct gathering *gathering, struct router *router, st
 }
 
 static gatherer *const gatherers[SECTIONS] = {
-	[SECTION_ROUTER] = gather_router,	[SECTION_INTERFACES] = gather_interfaces,
-	[SECTION_BRIDGES] = gather_bridges,	[SECTION_QUEUES] = gather_queues,
-	[SECTION_WORKERS] = gather_workers,	[SECTION_POOLS] = gather_pools,
-	[SECTION_ROUTES] = gather_routes,	[SECTION_FIB] = gather_fib,
-	[SECTION_NEIGHBORS] = gather_neighbors, [SECTION_MEMORY] = gather_memory,
-	[SECTION_NEXTHOPS] = gather_nexthops,	[SECTION_BLOCKLISTS] = gather_blocklists,
+	[SECTION_ROUTER] = gather_router,	  [SECTION_INTERFACES] = gather_interfaces,
+	[SECTION_BRIDGES] = gather_bridges,	  [SECTION_QUEUES] = gather_queues,
+	[SECTION_WORKERS] = gather_workers,	  [SECTION_POOLS] = gather_pools,
+	[SECTION_ROUTES] = gather_routes,	  [SECTION_FIB] = gather_fib,
+	[SECTION_NEIGHBORS] = gather_neighbors,	  [SECTION_MEMORY] = gather_memory,
+	[SECTION_NEXTHOPS] = gather_nexthops,	  [SECTION_FILTER_RULES] = gather_filter_rules,
+	[SECTION_BLOCKLISTS] = gather_blocklists,
 };
 
 static bool gather_some(struct router *router, void *argument, struct slice *slice)

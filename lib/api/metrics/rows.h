@@ -3,6 +3,7 @@
 
 #include "base/histogram.h"
 #include "ctrl/blocklists.h"
+#include "ctrl/filters.h"
 #include "ctrl/rib/sources.h"
 #include "ctrl/sflow/sflow.h"
 #include "ctrl/stats/books.h"
@@ -69,6 +70,13 @@ struct fib_row {
 	char vrf[INTERFACE_NAME_SIZE];
 	const char *family;
 	uint64_t prefixes, bytes;
+};
+
+struct filter_rule_row {
+	char filter[FILTER_NAME_SIZE];
+	struct filter_rule_name rule;
+	const char *action;
+	struct filter_count count;
 };
 
 struct blocklist_row {

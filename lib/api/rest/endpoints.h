@@ -20,6 +20,8 @@ request_handler get_events;
 request_handler get_trace, get_capture;
 request_handler get_routes, post_routes, put_routes, delete_routes;
 request_handler get_vrfs, post_vrf, get_vrf, put_vrf, patch_vrf, delete_vrf;
+request_handler get_filters, post_filter, get_filter, put_filter, patch_filter, delete_filter,
+	post_filter_rule, delete_filter_rule;
 request_handler get_blocklists, post_blocklist, get_blocklist, put_blocklist, patch_blocklist,
 	delete_blocklist;
 request_handler get_blocklist_entries, post_blocklist_entries, put_blocklist_entries,

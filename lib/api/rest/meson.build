@@ -17,6 +17,7 @@ rest_dep = declare_dependency(
       'event_json.c',
       'events.c',
       'fib.c',
+      'filters.c',
       'hardware.c',
       'http.c',
       'interfaces.c',

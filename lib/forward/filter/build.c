@@ -192,6 +192,7 @@ struct filter *filter_build(const struct filter_settings *settings, unsigned n_t
 	memcpy(filter->name, settings->name, sizeof(filter->name));
 	filter->n_rules = settings->rules.count;
 	filter->n_threads = n_threads;
+	filter->serial = arc4random() | 1;
 	if (build_tables(filter, settings, error) &&
 	    (!n_threads || (set_actions(filter, settings) && make_threads(filter)) ||
 	     error_no_memory(error)))

@@ -1,4 +1,6 @@
 /* What can be read from a filter, and what its successor takes over. */
+#include <stdio.h>
+
 #include "base/keyset.h"
 #include "forward/filter/state.h"
 
@@ -15,6 +17,22 @@ const char *filter_name(const struct filter *filter)
 unsigned filter_n_rules(const struct filter *filter)
 {
 	return filter->n_rules;
+}
+
+uint32_t filter_serial(const struct filter *filter)
+{
+	return filter->serial;
+}
+
+struct filter_rule_name filter_name_rule(const struct filter *filter, int rule)
+{
+	struct filter_rule_name name = {"evasion"};
+
+	if (rule == (int)filter->n_rules)
+		return (struct filter_rule_name){"default"};
+	if (rule != FILTER_EVASION)
+		snprintf(name.s, sizeof(name.s), "%d", rule + 1);
+	return name;
 }
 
 unsigned filter_n_tries(const struct filter *filter)

@@ -48,8 +48,18 @@ int filter_match(const struct filter *filter, enum ip_family family, const uint8
 const char *filter_name(const struct filter *filter);
 unsigned filter_n_rules(const struct filter *filter);
 
+/* Tells it from those that come before and after it under the same name. Never 0. */
+uint32_t filter_serial(const struct filter *filter);
+
 /* `rule` is as filter_match gives it, here and below. */
 enum filter_action filter_action_of(const struct filter *filter, int rule);
+
+/* "1" for the first, "default" or "evasion". */
+struct filter_rule_name {
+	char s[12];
+};
+
+struct filter_rule_name filter_name_rule(const struct filter *filter, int rule);
 
 /* The sum over all threads, and what it has inherited. For the thread that calls filter_inherit. */
 struct filter_count filter_count_of(const struct filter *filter, int rule);

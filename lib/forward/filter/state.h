@@ -55,6 +55,7 @@ struct filter {
 	uint8_t *fates; /* DROP_FILTER_RATE where a meter has to be asked */
 	struct rule_state *rules;
 	struct filter_thread *threads;
+	uint32_t serial;
 	char name[FILTER_NAME_SIZE];
 };
 
