@@ -60,6 +60,17 @@ const struct parameter parameters[PARAMETER_COUNT] = {
 	[ARG_LINK_LOCAL_DEV] = {{"dev"}, VALUE_INTERFACE, "NAME",
 		"for MRT: the interface of link-local next hops"},
 
+	[ARG_LIST] = {{"name"}, VALUE_BLOCKLIST, "NAME", "the list", .bare = true},
+	[ARG_LIST_FILE] = {{"file"}, VALUE_WORD, "PATH|none",
+		"a file on the router, which hopd reads at each start and reload"},
+	[ARG_LIST_ENTRY] = {{"prefix"}, VALUE_NETWORK, "PREFIX", "an address or a prefix", .bare = true},
+	[ARG_LIST_EXPIRES] = {{"expires"}, VALUE_NUMBER, "SECONDS", "remove it after this time"},
+	[ARG_LIST_SOURCE] = {{"source"}, VALUE_LITERAL, "file|api|removed",
+		"only the file's, those that were added, or the file's that were removed",
+		{"file", "api", "removed"}},
+	[ARG_LIST_REPLACE] = {{"replace"}, VALUE_NONE, NULL,
+		"also remove what was added earlier, and the file lacks"},
+
 	[ARG_INTERFACE] = {{"dev"}, VALUE_INTERFACE, "NAME", "the interface", .bare = true},
 	[ARG_NEW_INTERFACE] = {{"name"}, VALUE_NEW_INTERFACE, "NAME",
 		"the new interface's name", .bare = true},
@@ -225,6 +236,27 @@ static const struct command vrf_commands[] = {
 	{.run = NULL},
 };
 
+static const struct command blocklist_commands[] = {
+	{SHOW, blocklist_show, "List blocklists, with their sizes and drops", .optional = {ARG_LIST}},
+	{{"entries"}, blocklist_entries, "List a blocklist's entries, as lines that load back",
+		{ARG_LIST}, {ARG_LIST_SOURCE}},
+	{{"get"}, blocklist_get, "Tell which entries block an address",
+		.required = {ARG_LIST, ARG_ADDRESS}},
+	{{"add"}, blocklist_add, "Block an address or a prefix",
+		{ARG_LIST, ARG_LIST_ENTRY}, {ARG_LIST_EXPIRES}},
+	{DEL, blocklist_del, "Remove an entry, even one of the list's file",
+		.required = {ARG_LIST, ARG_LIST_ENTRY}},
+	{{"load"}, blocklist_load, "Add a published list, compressed or not: all or nothing",
+		{ARG_LIST, ARG_FILE}, {ARG_LIST_REPLACE, ARG_LIST_EXPIRES}},
+	{{"flush"}, blocklist_flush, "Take back all that was added or removed",
+		.required = {ARG_LIST}},
+	{{"create"}, blocklist_create, "Make a blocklist", {ARG_LIST}, {ARG_LIST_FILE, CONFIG_CHANGE}},
+	{{"set"}, blocklist_set, "Change a blocklist's file", {ARG_LIST, ARG_LIST_FILE}, {CONFIG_CHANGE}},
+	{{"destroy"}, blocklist_destroy, "Remove a blocklist that no interface uses",
+		{ARG_LIST}, {CONFIG_CHANGE}},
+	{.run = NULL},
+};
+
 static const struct command interface_commands[] = {
 	{SHOW, interface_show, "List interfaces", .optional = {ARG_INTERFACE}},
 	{{"hardware"}, interface_hardware, "Show a port's driver, link and optic",
@@ -337,6 +369,7 @@ const struct object objects[] = {
 	{{"rss"}, "which worker gets which flow", rss_commands},
 	{{"address"}, "the router's own addresses", address_commands},
 	{{"neighbor", "neighbour"}, "the MAC addresses of other hosts", neighbor_commands},
+	{{"blocklist"}, "addresses that nothing may come from or go to", blocklist_commands},
 	{{"config"}, "the running config and its file", config_commands},
 	{{"counters"}, "where the packets went", counters_commands},
 	{{"top"}, "rates, loads and drops, live", top_commands},

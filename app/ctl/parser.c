@@ -141,8 +141,9 @@ static bool is_value_of(enum parameter_id id, const char *word)
 {
 	enum value_kind kind = parameters[id].kind;
 
-	return id && (kind == VALUE_FILE || kind == VALUE_INTERFACE ||
-		      kind == VALUE_NEW_INTERFACE || kind == VALUE_VRF || looks_like_address(word));
+	return id &&
+	       (kind == VALUE_FILE || kind == VALUE_INTERFACE || kind == VALUE_NEW_INTERFACE ||
+		kind == VALUE_VRF || kind == VALUE_BLOCKLIST || looks_like_address(word));
 }
 
 static bool feed_parameter(struct parser *parser, const char *word, struct error *error)

@@ -8,19 +8,24 @@
 #include "buckets.h"
 
 /* Such a name is also safe as a segment of a URL. */
-static bool check_interface_name(const char *word, struct error *error)
+static bool check_name(const char *word, const char *whose, size_t longest, struct error *error)
 {
 	size_t length = 0;
 
 	while (isalnum((unsigned char)word[length]) ||
 	       (length && word[length] && strchr("._-", word[length])))
 		length++;
-	if (word[length] || length > 15)
+	if (word[length] || length > longest)
 		return error_invalid(error,
-				     "\"%.60s\" is not an interface's name, which has 1 to 15 "
+				     "\"%.60s\" is not %s name, which has 1 to %zu "
 				     "letters, digits, dots, underscores and hyphens",
-				     word);
+				     word, whose, longest);
 	return true;
+}
+
+static bool check_interface_name(const char *word, struct error *error)
+{
+	return check_name(word, "an interface's", 15, error);
 }
 
 static bool check_interface_names(const char *word, struct error *error)
@@ -80,6 +85,8 @@ static bool check_word(const struct parameter *parameter, const char *word, stru
 		return refuse(parameter, word, error);
 	case VALUE_BUCKETS:
 		return buckets_parse(word, &(struct buckets){0}, error);
+	case VALUE_BLOCKLIST:
+		return check_name(word, "a blocklist's", 31, error);
 	case VALUE_INTERFACES:
 		return check_interface_names(word, error);
 	case VALUE_INTERFACE:

@@ -230,6 +230,28 @@ def test_churn_under_traffic_lets_no_listed_packet_through_and_loses_no_other(la
     assert sorted(e["prefix"] for page in pages for e in page["entries"]) == sorted(expected)
 
 
+def test_hopctl_makes_fills_and_removes_a_list(lab):
+    lab.peers(1)
+    start(lab)
+    hopctl = Hopctl(lab)
+    (lab.folder / "own.txt").write_text("20.0.0.0/8\n")
+    (lab.folder / "typo.txt").write_text("21.0.0.1\n21.0.0.256\n")
+    hopctl("blocklist create e file own.txt")
+    hopctl("blocklist add e 20.0.0.1 expires 600")
+    assert hopctl.lines("blocklist get e 20.0.0.1")[1].startswith("blocked by 20.0.0.1/32 (api), for")
+    assert hopctl.error(1, "blocklist load e typo.txt").startswith("typo.txt:2: ")
+    assert "host bits" in hopctl.error(2, "blocklist add e 21.0.0.1/8")
+    lines = hopctl("blocklist entries e source api")
+    assert "still blocked" in hopctl.attempt("blocklist del e 20.0.0.1").stderr
+    assert hopctl("blocklist load e - replace", input=lines).startswith("1 added")
+    assert "expires" in hopctl("blocklist entries e")
+    hopctl("blocklist set e file none")
+    hopctl("blocklist flush e")
+    assert hopctl("blocklist get e 20.0.0.1") == "not listed\n"
+    hopctl("blocklist destroy e")
+    assert "no blocklist" in hopctl.error(1, "blocklist set e file own.txt")
+
+
 @pytest.mark.slow
 def test_millions_of_entries_survive_a_crash_and_list_as_they_were_loaded(lab):
     a, b = lab.peers(2)

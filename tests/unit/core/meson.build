@@ -136,3 +136,10 @@ foreach name : ['lacp', 'lacp_frames']
     suite: 'unit',
   )
 endforeach
+
+test(
+  'core_blocklist',
+  executable('test_core_blocklist', 'test_blocklist.c', dependencies: [blocklists_dep, cmocka]),
+  suite: 'unit',
+  timeout: 180,
+)
