@@ -48,6 +48,7 @@ core_tests = {
     'advertiser',
     'aggregates',
     'base',
+    'bridges',
     'buckets',
     'checks',
     'churn',

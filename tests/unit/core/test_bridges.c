@@ -25,7 +25,7 @@ struct place {
 	uint32_t tags[2];
 };
 
-static const struct place ports[] = {{"eth0", 0}, {"eth1", 1}, {"eth2", 2}};
+static const struct place ports[] = {{"eth0", 0, {0}}, {"eth1", 1, {0}}, {"eth2", 2, {0}}};
 
 static struct interface *named(const char *name)
 {
@@ -98,9 +98,9 @@ static struct frame between(struct place place, struct mac_addr source, struct m
 	return sent_by(frame_to(frame, destination), place, source);
 }
 
-static void speak(struct place place, uint32_t station)
+static void speak(struct place place, uint32_t number)
 {
-	rig_send(between(place, mac_of(station), broadcast_mac));
+	rig_send(between(place, mac_of(number), broadcast_mac));
 }
 
 /* A bit for each link that has had a frame, other than ARP and ND, since rig_forget. */
@@ -122,9 +122,9 @@ static unsigned links_reached(struct frame frame)
 }
 
 /* From a station of its own behind eth0. */
-static unsigned links_to(uint32_t station)
+static unsigned links_to(uint32_t number)
 {
-	return links_reached(between(ports[0], mac_of(0xfffff), mac_of(station)));
+	return links_reached(between(ports[0], mac_of(0xfffff), mac_of(number)));
 }
 
 static void expect_drop(struct frame frame, enum drop_reason reason)
@@ -136,12 +136,12 @@ static void expect_drop(struct frame frame, enum drop_reason reason)
 	assert_int_equal(rig_dropped_in_all(), in_all + 1);
 }
 
-static const struct place layered[] = {{"eth0", 0},
-				       {"eth1", 1},
+static const struct place layered[] = {{"eth0", 0, {0}},
+				       {"eth1", 1, {0}},
 				       {"red", 1, {DOT1Q(10)}},
 				       {"blue", 2, {DOT1Q(20)}},
 				       {"inner", 2, {DOT1AD(30), DOT1Q(7)}},
-				       {"bond", 3}};
+				       {"bond", 3, {0}}};
 
 static void start_layered(void)
 {
@@ -305,8 +305,8 @@ TEST(a_table_grows_and_shrinks_and_loses_no_station)
 	}
 	assert_int_equal(state_of("br0")->n_stations, COUNT / 3);
 	assert_int_equal(state_of("br0")->counts.learned, COUNT + 1);
-	for (uint32_t station = 0; station < COUNT / 3; station++)
-		assert_int_equal(links_to(station), 1 << 1);
+	for (uint32_t number = 0; number < COUNT / 3; number++)
+		assert_int_equal(links_to(number), 1 << 1);
 	rig_wait((AGEING + 3) * SECOND);
 	assert_int_equal(state_of("br0")->n_stations, 0);
 	assert_true(state_of("br0")->bridge.table->n_buckets <= FEWEST_BUCKETS);
@@ -325,8 +325,8 @@ TEST(a_flood_of_sources_evicts_none_and_leaves_room_for_other_members)
 		put_sources(ports[0], 1000000 + second * 5000, 5000, mac_of(0));
 		put_sources(ports[1], 0, ACTIVE, mac_of(0xfffff));
 		rig_wait(SECOND);
-		for (uint32_t station = 0; station < ACTIVE; station++)
-			assert_int_equal(links_to(station), 1 << 1);
+		for (uint32_t number = 0; number < ACTIVE; number++)
+			assert_int_equal(links_to(number), 1 << 1);
 		assert_in_range(state_of("br0")->n_stations, ACTIVE, LIMIT - LIMIT / 8);
 	}
 	assert_true(state_of("br0")->counts.refused > 10000);
@@ -336,8 +336,8 @@ TEST(a_flood_of_sources_evicts_none_and_leaves_room_for_other_members)
 	put_sources(ports[2], 500, SHARE + 1, mac_of(0));
 	put_sources(ports[0], 7, 1, mac_of(0));
 	rig_run();
-	for (uint32_t station = 500; station < 500 + SHARE; station++)
-		assert_int_equal(links_to(station), 1 << 2);
+	for (uint32_t number = 500; number < 500 + SHARE; number++)
+		assert_int_equal(links_to(number), 1 << 2);
 	assert_int_equal(links_to(500 + SHARE), 1 << 1 | 1 << 2);
 	assert_int_equal(links_reached(between(ports[1], mac_of(0), mac_of(7))), 1 << 0);
 }
@@ -508,7 +508,7 @@ TEST(the_workers_route_from_and_to_every_member_and_follow_moves)
 			for (unsigned n = 0; n < 2; n++) {
 				const struct frame *sent =
 					rig_exchange(to_router(layered[i], HOST(2)));
-				assert_true(is_at(sent, (struct place){"", 2}));
+				assert_true(is_at(sent, (struct place){"", 2, {0}}));
 				assert_int_equal(sent->size, AT_IP + 100);
 				assert_int_equal(sent->bytes[AT_TTL], 63);
 			}
@@ -596,7 +596,7 @@ TEST(the_routers_macs_are_routed_and_never_move)
 
 TEST(an_aggregate_shares_flows_and_keeps_lacp_to_itself)
 {
-	const struct place members[] = {{"eth0", 0}, {"bond", 1}};
+	const struct place members[] = {{"eth0", 0, {0}}, {"bond", 1, {0}}};
 	unsigned counts[3] = {0};
 
 	rig_start((struct rig_options){0});
@@ -627,12 +627,31 @@ static bool is_promiscuous(unsigned link)
 	return rte_eth_promiscuous_get(rig_interface(link)->port->id);
 }
 
+TEST(a_port_is_promiscuous_while_a_bridge_needs_it)
+{
+	const struct place members[] = {{"red", 0, {DOT1Q(10)}}, {"eth1", 1, {0}}};
+
+	rig_start((struct rig_options){0});
+	/* A ring cannot filter by MAC. This one is to pass for a NIC that can. */
+	rig_interface(0)->port->stays_promiscuous = false;
+	assert_int_equal(rte_eth_promiscuous_disable(rig_interface(0)->port->id), 0);
+	rig_add_vlan("red", "eth0", DOT1Q(10));
+	add_bridge("br0", members, COUNT_OF(members));
+	rig_reconfigure();
+	assert_true(is_promiscuous(0) && is_promiscuous(1));
+
+	join("red", "");
+	join("eth1", "");
+	rig_remove_interface(rig_position("br0"));
+	rig_reconfigure();
+	assert_true(!is_promiscuous(0) && is_promiscuous(1));
+}
+
 TEST(members_come_go_and_change_bridges_while_frames_wait)
 {
 	start();
 	speak(ports[1], 1);
 	speak(ports[2], 2);
-	assert_true(is_promiscuous(2) && !is_promiscuous(3));
 
 	put_sources(ports[2], 100, 50, mac_of(1)); /* seen, and not yet learned */
 	rig.settings.neighbors.count = 0;
@@ -656,7 +675,6 @@ TEST(members_come_go_and_change_bridges_while_frames_wait)
 	rig_add_address(rig_position("eth3"), "10.3.0.1/16");
 	rig_add_neighbor(3, HOST(3));
 	rig_reconfigure();
-	assert_false(is_promiscuous(2));
 	assert_int_equal(links_reached(udp_frame(2, HOST(2), HOST(3), 100)), 1 << 3);
 }
 
@@ -712,6 +730,7 @@ int main(void)
 		RIG_TEST(routed_frames_get_the_bridges_vrf_and_screen),
 		RIG_TEST(the_routers_macs_are_routed_and_never_move),
 		RIG_TEST(an_aggregate_shares_flows_and_keeps_lacp_to_itself),
+		RIG_TEST(a_port_is_promiscuous_while_a_bridge_needs_it),
 		RIG_TEST(members_come_go_and_change_bridges_while_frames_wait),
 		RIG_TEST(no_adjacency_outlasts_the_port_of_its_station),
 		RIG_TEST(without_buffers_for_copies_the_books_still_balance),
