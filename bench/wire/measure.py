@@ -12,7 +12,7 @@ from pathlib import Path
 from .check import Check
 from .errors import WireError, WrongOutput
 from .process import PATIENCE, SATURATED, Conditions, Process
-from .programs import Program
+from .programs import Hopd, Program
 from .scenario import Inputs, Scenario, Watch
 
 IN_FLIGHT = 1024  # frames that a program may hold when a round ends
@@ -79,7 +79,7 @@ def start_entries(
                 home = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="wire-")))
                 processes[config] = cleanup.enter_context(program.running(scenario, home))
             check = program.check(scenario)
-            forwarded = scenario.forwarded if check else 1
+            forwarded = scenario.forwarded if isinstance(program, Hopd) else 1
             watch = scenario.watch
             entry = Entry(program.name, name, processes[config], streams, check, forwarded, watch)
             entry.prove_right()

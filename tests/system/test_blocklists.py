@@ -222,7 +222,9 @@ def test_churn_under_traffic_lets_no_listed_packet_through_and_loses_no_other(la
                 api.post(RELOAD)
 
     under_traffic(lab, a, [f"20.0.{n}.{2 * n + 1}" for n in range(1, 64)], churn)
-    wait_for(lambda: api.get(BAD)["state"]["dropped_by_source"] == 120, "every listed packet's drop")
+    wait_for(
+        lambda: api.get(BAD)["state"]["dropped_by_source"] == 120, "every listed packet's drop"
+    )
     crash_and_resume(lab)
     pages = [api.get(ENTRIES, limit=99)]
     while pages[-1]["next"]:
@@ -238,7 +240,9 @@ def test_hopctl_makes_fills_and_removes_a_list(lab):
     (lab.folder / "typo.txt").write_text("21.0.0.1\n21.0.0.256\n")
     hopctl("blocklist create e file own.txt")
     hopctl("blocklist add e 20.0.0.1 expires 600")
-    assert hopctl.lines("blocklist get e 20.0.0.1")[1].startswith("blocked by 20.0.0.1/32 (api), for")
+    assert hopctl.lines("blocklist get e 20.0.0.1")[1].startswith(
+        "blocked by 20.0.0.1/32 (api), for"
+    )
     assert hopctl.error(1, "blocklist load e typo.txt").startswith("typo.txt:2: ")
     assert "host bits" in hopctl.error(2, "blocklist add e 21.0.0.1/8")
     lines = hopctl("blocklist entries e source api")
@@ -258,7 +262,9 @@ def test_millions_of_entries_survive_a_crash_and_list_as_they_were_loaded(lab):
     api = start_with_list(lab, "# none\n", a)
     numbers = random.Random(1).sample(range(20 << 24, 120 << 24), 2_000_000)
     addresses = [str(IPv4Address(number)) for number in numbers]
-    addresses += [f"2001:db8:{n >> 16:x}:{n & 0xFFFF:x}::1" for n in numbers[:500_000] if n & 0xFFFF]
+    addresses += [
+        f"2001:db8:{n >> 16:x}:{n & 0xFFFF:x}::1" for n in numbers[:500_000] if n & 0xFFFF
+    ]
     (lab.folder / "many.txt").write_text("\n".join(addresses))
     Hopctl(lab)("blocklist load bad many.txt")
     api.delete(ENTRIES, addresses[:10])

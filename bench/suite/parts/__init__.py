@@ -1,6 +1,18 @@
 """The parts, in the order of the report."""
 
-from . import churn, control, forwarding, latency, lookups, overload, sizes, sweep, tables, watching
+from . import (
+    blocklists,
+    churn,
+    control,
+    forwarding,
+    latency,
+    lookups,
+    overload,
+    sizes,
+    sweep,
+    tables,
+    watching,
+)
 
 PARTS = {
     "traffic": forwarding.TRAFFIC,
@@ -9,11 +21,13 @@ PARTS = {
     "watching": watching.PART,
     "simd": forwarding.SIMD,
     "workers": forwarding.WORKERS,
+    "blocklists": blocklists.RATES,
     "churn": churn.PART,
     "latency": latency.PART,
     "overload": overload.PART,
     "lookups": lookups.PART,
     "tables": tables.PART,
     "control": control.PART,
+    "blocklist-loading": blocklists.LOADING,
     "sweep": sweep.PART,
 }
