@@ -60,6 +60,7 @@ core_tests = {
     'hosts',
     'intake',
     'label_model',
+    'label_routes',
     'labels',
     'layers_at_scale',
     'limits',
