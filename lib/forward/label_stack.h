@@ -144,6 +144,37 @@ static inline void labels_write(uint8_t *end, const rte_be32_t *labels, size_t c
 	memcpy(end - sizeof(type), &type, sizeof(type));
 }
 
+/* Of what a pop brings to the top: IP, or with IP_NONE another label. */
+static inline rte_be16_t ethertype_of(enum ip_family family)
+{
+	return family == IP_V4	 ? RTE_BE16(RTE_ETHER_TYPE_IPV4)
+	       : family == IP_V6 ? RTE_BE16(RTE_ETHER_TYPE_IPV6)
+				 : RTE_BE16(RTE_ETHER_TYPE_MPLS);
+}
+
+/* Likewise. An IPv4 header is unchecked, so a wrong checksum stays wrong (RFC 1624, equation 3). */
+static inline void lower_ttl(uint8_t *header, enum ip_family family, uint8_t ttl)
+{
+	struct rte_ipv4_hdr *ip = (void *)header;
+
+	if (family != IP_V4) {
+		uint8_t *field =
+			header + (family == IP_V6 ? offsetof(struct rte_ipv6_hdr, hop_limits)
+						  : ENTRY_SIZE - 1);
+		*field = RTE_MIN(*field, ttl);
+	} else if (ttl < ip->time_to_live) {
+		uint32_t sum = (uint16_t)~rte_be_to_cpu_16(ip->hdr_checksum) + 0xffff -
+			       ((ip->time_to_live - ttl) << 8);
+		ip->hdr_checksum = rte_cpu_to_be_16(~((sum & 0xffff) + (sum >> 16)) & 0xffff);
+		ip->time_to_live = ttl;
+	}
+}
+
+static inline uint32_t label_null_of(enum ip_family family)
+{
+	return family == IP_V6 ? LABEL_IPV6_NULL : LABEL_IPV4_NULL;
+}
+
 /* At the front. It may be negative. */
 static inline void packet_grow(struct rte_mbuf *packet, ptrdiff_t growth)
 {
@@ -185,7 +216,6 @@ static inline void packet_strip_labels(struct rte_mbuf *packet, struct label_pay
 {
 	packet_open_stack(packet,
 			  -(ptrdiff_t)((payload.at - sizeof(struct ethernet)) / ENTRY_SIZE));
-	packet_ethernet(packet)->type = payload.family == IP_V6 ? RTE_BE16(RTE_ETHER_TYPE_IPV6)
-								: RTE_BE16(RTE_ETHER_TYPE_IPV4);
+	packet_ethernet(packet)->type = ethertype_of(payload.family);
 	packet->ol_flags &= ~RTE_MBUF_F_RX_RSS_HASH;
 }

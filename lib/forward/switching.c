@@ -12,18 +12,6 @@ static struct verdict refuse(const struct switching *switching, enum exception e
 	return (struct verdict){switching->payload.family ? exception : EXCEPTION_NONE, reason};
 }
 
-/* What comes out from under its labels is from afar, and must not pass for a neighbor's. */
-static enum drop_reason check_bared(const uint8_t *frame, struct label_payload payload)
-{
-	if (payload.family != IP_V6)
-		return payload.family == IP_NONE ? DROP_BAD_LABEL_PAYLOAD : DROP_NONE;
-	struct ip_addr source = payload_source(frame, payload);
-	struct ip_addr destination = payload_destination(frame, payload);
-	if (ip_addr_has_link_scope(&destination))
-		return DROP_MARTIAN_DESTINATION;
-	return ip_addr_is_link_local(&source) ? DROP_BEYOND_SCOPE : DROP_NONE;
-}
-
 static bool is_for_router(const struct switching *switching, const struct plane *plane,
 			  const uint8_t *frame)
 {
@@ -36,7 +24,7 @@ static bool is_for_router(const struct switching *switching, const struct plane 
 static struct verdict judge_routed(struct switching *switching, const struct plane *plane,
 				   const uint8_t *frame)
 {
-	enum drop_reason fault = check_bared(frame, switching->payload);
+	enum drop_reason fault = switching_check_bared(frame, switching->payload);
 
 	if (fault)
 		return drop(fault);
@@ -70,8 +58,9 @@ static struct verdict judge_onward(struct switching *switching, const struct pla
 	if (!is_connected && way->adjacency->action != ACTION_FORWARD &&
 	    way->adjacency->action != ACTION_UNRESOLVED)
 		return drop(verdict_of_action(way->adjacency->action).drop ?: DROP_NO_ROUTE);
-	enum drop_reason fault =
-		is_bared || is_connected ? check_bared(frame, switching->payload) : DROP_NONE;
+	enum drop_reason fault = is_bared || is_connected
+					 ? switching_check_bared(frame, switching->payload)
+					 : DROP_NONE;
 	if (fault)
 		return drop(fault);
 	if (is_connected) {
@@ -95,9 +84,8 @@ static enum drop_reason check_reserved(rte_be32_t entry, enum ip_family family)
 
 	if (label != LABEL_IPV4_NULL && label != LABEL_IPV6_NULL)
 		return DROP_RESERVED_LABEL;
-	return entry & ENTRY_BOTTOM && family != (label == LABEL_IPV6_NULL ? IP_V6 : IP_V4)
-		       ? DROP_BAD_LABEL_PAYLOAD
-		       : DROP_NONE;
+	return entry & ENTRY_BOTTOM && label != label_null_of(family) ? DROP_BAD_LABEL_PAYLOAD
+								      : DROP_NONE;
 }
 
 static struct verdict judge(struct switching *switching, const struct plane *plane,
@@ -151,28 +139,6 @@ void switching_decide(struct switching *switching, const struct plane *plane,
 	switching->verdict = judge(switching, plane, frame, packet->data_len);
 }
 
-/* The header has not been checked, so a wrong checksum must stay wrong (RFC 1624, equation 3). */
-static void lower_ip_ttl(struct rte_mbuf *packet, uint8_t ttl)
-{
-	uint8_t *field = packet_ttl(packet), old = *field;
-
-	if (ttl >= old)
-		return;
-	*field = ttl;
-	if (packet_family(packet) == IP_V6)
-		return;
-	struct rte_ipv4_hdr *ip = packet_ipv4(packet);
-	uint32_t sum = (uint16_t)~rte_be_to_cpu_16(ip->hdr_checksum) + 0xffff - ((old - ttl) << 8);
-	ip->hdr_checksum = rte_cpu_to_be_16(~((sum & 0xffff) + (sum >> 16)) & 0xffff);
-}
-
-static void lower_label_ttl(struct rte_mbuf *packet, uint8_t ttl)
-{
-	uint8_t *field = (uint8_t *)(packet_ethernet(packet) + 1) + ENTRY_SIZE - 1;
-
-	*field = RTE_MIN(*field, ttl);
-}
-
 void switching_apply(const struct switching *switching, struct rte_mbuf *packet)
 {
 	uint8_t ttl = entry_ttl(switching->entry) - !switching->is_routed;
@@ -183,10 +149,10 @@ void switching_apply(const struct switching *switching, struct rte_mbuf *packet)
 				   entry_with_ttl(switching->entry, ttl));
 	} else if (switching->entry & ENTRY_BOTTOM) {
 		packet_strip_labels(packet, switching->payload);
-		lower_ip_ttl(packet, ttl);
+		lower_ttl((uint8_t *)(packet_ethernet(packet) + 1), switching->payload.family, ttl);
 	} else {
 		packet_open_stack(packet, -(ptrdiff_t)switching->n_popped);
-		lower_label_ttl(packet, ttl);
+		lower_ttl((uint8_t *)(packet_ethernet(packet) + 1), IP_NONE, ttl);
 	}
 	packet_pad(packet);
 }

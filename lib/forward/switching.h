@@ -1,6 +1,6 @@
 /*
  * Decides the fate of one labelled frame, and changes it accordingly. Workers use this for all but
- * plain swaps, and the control thread for the frames that it is handed.
+ * the swap or pop of one label, and the control thread for the frames that it is handed.
  *
  * TTLs follow the uniform model of RFC 3443: a frame loses one here however many labels are popped,
  * and whatever is then on top has the result. None is ever raised.
@@ -26,6 +26,19 @@ void switching_decide(struct switching *switching, const struct plane *plane,
 
 /* Does all but set the MACs. A packet that is then routed has yet to lose its one from the TTL. */
 void switching_apply(const struct switching *switching, struct rte_mbuf *packet);
+
+/* What comes out from under its labels is from afar, and must not pass for a neighbor's. */
+static inline enum drop_reason switching_check_bared(const uint8_t *frame,
+						     struct label_payload payload)
+{
+	if (payload.family != IP_V6)
+		return payload.family == IP_NONE ? DROP_BAD_LABEL_PAYLOAD : DROP_NONE;
+	struct ip_addr source = payload_source(frame, payload);
+	struct ip_addr destination = payload_destination(frame, payload);
+	if (ip_addr_has_link_scope(&destination))
+		return DROP_MARTIAN_DESTINATION;
+	return ip_addr_is_link_local(&source) ? DROP_BEYOND_SCOPE : DROP_NONE;
+}
 
 /* Whether screen_admit has refused a frame only for its labels, and its interface takes those. */
 static inline bool switching_accepts(const struct plane *plane, struct verdict verdict,

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/prefetch.h"
 #include "forward/label_stack.h"
 #include "forward/stages/rewrite.h"
 
@@ -57,6 +58,7 @@ STAGE void route_to_labels(struct worker *worker, enum ip_family family, struct 
 			left->positions[n_left++] = position;
 			continue;
 		}
+		prefetch(burst->frames[position] - 1); /* where the MACs will be */
 		*push = (struct push){nhop_adjacency(nhops, labelled->via), labelled->labels,
 				      labelled->n_labels, position};
 		if ((likely(push->out->mtu) ||
