@@ -24,12 +24,13 @@ hopctl_dep = declare_dependency(
 )
 
 fuzz_targets = {
+  'blocklists': {'rounds': 3000, 'needs': [blocklists_dep]},
   'captures': {'rounds': 10000, 'needs': [forward_dep]},
   'config': {'rounds': 3000, 'needs': [running_dep]},
   'frames': {
     'rounds': 5000,
-    'needs': [core_test_dep],
-    'sources': files('frames/frames.c', 'frames/judge.c', 'frames/network.c', 'frames/repair.c', 'frames/seeds.c'),
+    'needs': [core_test_dep, blocklists_dep],
+    'sources': files('frames/frames.c', 'frames/judge.c', 'frames/network.c', 'frames/repair.c', 'frames/screens.c', 'frames/seeds.c'),
     'wraps': ['host_follow', 'host_poll', 'queues_serve'],
   },
   'hopctl': {'rounds': 10000, 'needs': [hopctl_dep], 'wraps': ['client_ask']},

@@ -55,7 +55,8 @@ void fuzz_start(void)
 
 static struct frame make_frame(const struct step *step, struct piece bytes)
 {
-	const struct network *network = &places[step->place % n_places].network;
+	const struct place *place = &places[step->place % n_places];
+	const struct network *network = &place->network;
 	struct frame frame = {.link = network->link,
 			      .tags = {network->tags[0], network->tags[1]},
 			      .are_tags_stripped = step->flags & IS_STRIPPED,
@@ -63,8 +64,9 @@ static struct frame make_frame(const struct step *step, struct piece bytes)
 			      .size = MIN(bytes.size + (size_t)8 * step->growth, LARGEST_FRAME)};
 
 	memcpy(frame.bytes, bytes.data, MIN(bytes.size, frame.size));
-	if (!(step->flags & KEEPS_MAC) && !(frame.bytes[0] & 1))
-		frame = frame_to(frame, router_mac(MIN(frame.link, 2)));
+	if (!(step->flags & KEEPS_MAC) && !(frame.bytes[0] & 1) && place->interface)
+		frame = frame_to(frame, *interface_mac(interfaces_find(&rig.router->interfaces,
+								       place->interface)));
 	return frame;
 }
 
@@ -77,6 +79,7 @@ static void put_frames(const struct step *step, struct piece bytes)
 		repair(&frame, step->flags);
 		judge_note(&frame, false);
 		rig_put(&frame);
+		frame.bytes[AT_ETHERTYPE - 1]++;
 		if (ip)
 			frame.bytes[ip + (is_ipv4_at(&frame, ip) ? 19 : 39)]++;
 	}

@@ -3,6 +3,7 @@
  *
  *   frames.c    carries out an input's steps
  *   network.c   the router, and who is on its links
+ *   screens.c   a filter, a blocklist and a reverse-path check for one of them
  *   repair.c    mends lengths and checksums, so that a changed frame still gets far
  *   judge.c     what must hold for the frames that leave
  *   seeds.c     the inputs to start from
@@ -10,6 +11,7 @@
 #pragma once
 
 #include "../support/fuzz.h"
+#include "support/label_frame.h"
 #include "support/networks.h"
 
 enum step_kind {
@@ -36,7 +38,19 @@ struct step {
 	uint8_t growth; /* the frame gets so many times 8 bytes more */
 };
 
-enum place_id { PLAIN, TRUNK, NARROW, BLUE, STACKED, MEMBER, OTHER_MEMBER, ON_AGGREGATE };
+enum place_id {
+	PLAIN,
+	TRUNK,
+	NARROW,
+	BLUE,
+	STACKED,
+	SCREENED,
+	BRIDGED,
+	MEMBER,
+	ON_AGGREGATE,
+	N_NETWORKS,
+	OTHER_BRIDGED = N_NETWORKS,
+};
 
 /* Where a frame may arrive. Network N has a static host 2, a host 3 that answers, and no other. */
 struct place {
@@ -57,6 +71,9 @@ void network_send_as_linux(const struct frame *frame);
 
 /* Undoes what an input has done to neighbors, links and addresses. */
 void network_recover(void);
+
+/* The offset of the type behind any tags. */
+size_t frame_find_type(const struct frame *frame);
 
 /* The offset of the IP header behind any tags and labels, or 0 if there is no whole one. */
 size_t frame_find_ip(const struct frame *frame);

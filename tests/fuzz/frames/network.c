@@ -1,10 +1,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "ctrl/bridge/bridges.h"
+#include "ctrl/filters.h"
 #include "ctrl/host/outbound.h"
 #include "ctrl/host/state.h"
 #include "ctrl/link_state.h"
 #include "frames.h"
+#include "screens.h"
 
 enum { AT_SUBTYPE = 14, AT_ACTOR = 18, AT_PARTNER = 38, END_SIZE = 15 };
 enum { MOST_RECOVERY_TICKS = 100 };
@@ -15,9 +18,14 @@ const struct place places[] = {
 	[NARROW] = {"narrow", {10, 1, {DOT1Q(10)}}},
 	[BLUE] = {"in-blue", {20, 1, {DOT1Q(20)}}},
 	[STACKED] = {"stacked", {40, 1, {DOT1AD(30), DOT1Q(40)}}},
+	[SCREENED] = {"screened", {60, 1, {DOT1Q(60)}}},
+	[BRIDGED] = {"bridge", {70, 1, {DOT1Q(70)}}},
 	[MEMBER] = {"bond", {2, 2, {0}}},
-	[OTHER_MEMBER] = {"bond", {2, 3, {0}}},
 	[ON_AGGREGATE] = {"on-bond", {50, 2, {DOT1Q(50)}}},
+	[OTHER_BRIDGED] = {"bridge", {70, 2, {DOT1Q(71)}}},
+	{"bridge", {70, 3, {DOT1Q(71)}}},
+	{"bridge", {70, 1, {DOT1AD(30), DOT1Q(72)}}},
+	{"bond", {2, 3, {0}}},
 	{"on-bond", {50, 3, {DOT1Q(50)}}},
 	{"outer", {30, 1, {DOT1AD(30)}}},
 	{NULL, {1, 1, {DOT1Q(0)}}},
@@ -39,6 +47,16 @@ static const char *const routes[][2] = {
 	{"2001:db9:100::/48", "2001:db9:a::2"},
 	{"2001:db9:101::/48", "fe80::1%eth1 2001:db9:2::2"},
 	{"2001:db9:102::/48", "unreachable"},
+	{"27.0.0.0/22", "100/200>11.0.10.2"},
+	{"28.0.0.0/22", "101>27.0.0.1 102>11.0.2.3 103>11.0.70.2"},
+	{"2001:db9:103::/48", "104>2001:db9:a::3"},
+	{"16", "300>11.0.10.2"},
+	{"17", "301/302/303>11.0.2.2 304>11.0.40.2 305>11.0.1.4"},
+	{"18", "11.0.10.2"},
+	{"19", "%eth1"},
+	{"20", "%lo"},
+	{"21", "%blue"},
+	{"22", "306/307/308/309/310>28.0.0.1"},
 };
 
 /* eth0's TAP is a pair of sockets, and no thread mirrors it. */
@@ -112,7 +130,7 @@ void network_run(void)
 			judge(frame);
 		array_foreach(frame, &rig.sent) {
 			judge(frame);
-			if (frame_get(frame, AT_ETHERTYPE, 2) == TYPE_SLOW)
+			if (frame_get(frame, AT_ETHERTYPE, 2) == TYPE_SLOW && !frame->tags[0])
 				answer_lacp(*frame);
 		}
 	}
@@ -167,6 +185,7 @@ void network_recover(void)
 	unsigned n_ticks = 0;
 
 	reassembly_destroy(rig.router);
+	bridge_flush(rig.router, interfaces_find(&rig.router->interfaces, "bridge"), NULL);
 	keyset_foreach(id, &neighbors->entries) {
 		struct neighbor *neighbor = neighbors_at(neighbors, id);
 		if (neighbor->state != NEIGHBOR_STATIC && (!neighbor->n_pins || neighbors->n_held))
@@ -177,6 +196,23 @@ void network_recover(void)
 		for (; place->interface && !is_ready(place); network_wait(1))
 			require(++n_ticks < MOST_RECOVERY_TICKS, "%s does not recover",
 				place->interface);
+}
+
+static void add_bridge(void)
+{
+	struct interface_settings *bridge = rig_add_loopback("bridge");
+
+	bridge->kind = INTERFACE_BRIDGE;
+	bridge->mac = router_mac(WIRES);
+	bridge->bridging = (struct bridging){.ageing = 10, .max_stations = 20};
+	rig_add_vlan("first", "eth1", DOT1Q(70));
+	rig_add_vlan("second", "bond", DOT1Q(71));
+	rig_add_vlan("third", "outer", DOT1Q(72));
+	for (struct interface_settings *member = rig_settings("first");
+	     member <= rig_settings("third"); member++) {
+		strcpy(member->bridged_by, "bridge");
+		member->ipv6 = false;
+	}
 }
 
 static void add_interfaces(void)
@@ -190,17 +226,20 @@ static void add_interfaces(void)
 	rig_add_vlan("in-blue", "eth1", DOT1Q(20));
 	rig_add_vlan("outer", "eth1", DOT1AD(30));
 	rig_add_vlan("stacked", "outer", DOT1Q(40))->mtu = 1400;
+	rig_add_vlan("screened", "eth1", DOT1Q(60));
+	add_bridge();
 	rig_add_vrf("blue");
 	rig_set_vrf(rig_position("in-blue"), "blue");
 	rig_settings("eth1")->advertisement =
 		(struct advertisement_settings){.enabled = true, .interval = 600, .lifetime = 1800};
-	for (enum place_id id = PLAIN; id <= ON_AGGREGATE; id++) {
+	for (enum place_id id = PLAIN; id < N_NETWORKS; id++) {
 		const struct network *network = &places[id].network;
 		struct ip_addr host = network_host(network->number, 3, IP_V6);
-		if (id != OTHER_MEMBER)
-			network_add(places[id].interface, network->number, 1);
+		rig_settings(places[id].interface)->mpls = id != PLAIN && id != BRIDGED;
+		network_add(places[id].interface, network->number, 1);
 		rig_add_station(network->link, IP(11, 0, network->number, 3));
-		rig_add_station6(network->link, ip_addr_text(&host).s);
+		if (id < SCREENED) /* the rig has room for no more */
+			rig_add_station6(network->link, ip_addr_text(&host).s);
 	}
 }
 
@@ -217,7 +256,9 @@ void network_start(void)
 	rig_start_dpdk(NULL);
 	rig_start((struct rig_options){0});
 	add_interfaces();
-	rig_reconfigure();
+	rig_settings("screened")->screening = screens_stage(rig.router);
+	rig_commit();
+	filters_unstage(rig.router);
 	network_recover();
 	for (size_t i = 0; i < COUNT_OF(routes); i++)
 		rig_route(routes[i][0], routes[i][1]);

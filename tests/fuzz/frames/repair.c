@@ -3,15 +3,23 @@
 
 #include "frames.h"
 
-enum { TYPE_8021Q = 0x8100, TYPE_8021AD = 0x88a8, TYPE_MPLS = 0x8847, BOTTOM_OF_STACK = 0x100 };
+enum { TYPE_8021Q = 0x8100, TYPE_8021AD = 0x88a8, BOTTOM_OF_STACK = 0x100 };
+
+size_t frame_find_type(const struct frame *frame)
+{
+	size_t at = AT_ETHERTYPE;
+
+	while (at + 6 <= frame->size &&
+	       (frame_get(frame, at, 2) == TYPE_8021Q || frame_get(frame, at, 2) == TYPE_8021AD))
+		at += 4;
+	return at;
+}
 
 size_t frame_find_ip(const struct frame *frame)
 {
-	size_t at = AT_IP;
-	uint32_t type = frame_get(frame, AT_ETHERTYPE, 2);
+	size_t at = frame_find_type(frame) + 2;
+	uint32_t type = frame_get(frame, at - 2, 2);
 
-	for (; (type == TYPE_8021Q || type == TYPE_8021AD) && at + 4 <= frame->size; at += 4)
-		type = frame_get(frame, at + 2, 2);
 	for (; type == TYPE_MPLS && at + 4 < frame->size; at += 4)
 		if (frame_get(frame, at, 4) & BOTTOM_OF_STACK)
 			type = is_ipv4_at(frame, at + 4) ? TYPE_IPV4 : TYPE_IPV6;

@@ -56,19 +56,22 @@ static struct frame udp6(const char *destination)
 
 static void seed_transit(void)
 {
-	for (enum place_id from = PLAIN; from <= ON_AGGREGATE; from++)
+	static const char *const routed6[] = {"2001:db9:101::9", "2001:db9:102::9",
+					      "2001:db9:103::9"};
+
+	for (enum place_id from = PLAIN; from < N_NETWORKS; from++)
 		foreach_family(family) {
-			unsigned to = places[(from + 2) % (ON_AGGREGATE + 1)].network.number;
+			unsigned to = places[(from + 2) % N_NETWORKS].network.number;
 			struct frame frame =
 				network_frame(places[from].network, network_host(to, 2, family), 1);
 			add((struct step){.place = from, .flags = JOINS_NEXT, .count = 3}, frame);
 			add((struct step){.place = from, .flags = HAS_HASH, .growth = 170}, frame);
 			seed_finish();
 		}
-	for (unsigned network = 20; network <= 27; network++) {
+	for (unsigned network = 20; network <= 29; network++) {
 		add((struct step){.place = TRUNK, JOINS_NEXT, .count = 17},
 		    udp4(IP(network, 0, 0, 9)));
-		add_at(TRUNK, udp6(network % 2 ? "2001:db9:101::9" : "2001:db9:102::9"));
+		add_at(TRUNK, udp6(routed6[network % COUNT_OF(routed6)]));
 		add_pause(STEP_WAIT, network == 22 ? 35 : 0);
 		seed_finish();
 	}
@@ -141,6 +144,54 @@ static void seed_neighbors(void)
 	}
 }
 
+static void seed_labels(void)
+{
+	for (uint32_t label = 16; label <= 22; label++)
+		foreach_family(family) {
+			struct frame bare =
+				family == IP_V4 ? udp4(IP(11, 0, 1, 3)) : udp6("2001:db9:a::2");
+			add((struct step){.place = TRUNK, .flags = JOINS_NEXT, .count = 2},
+			    frame_under(bare, SHIMS({label, 64, 0})));
+			add((struct step){.place = SCREENED, .growth = 178},
+			    frame_under(bare, SHIMS({label, 64, 0})));
+			add_at(MEMBER,
+			       frame_under(bare, SHIMS({0, 9, 1}, {label, 1, 5}, {20, 64, 0})));
+			seed(frame_under(bare, SHIMS({label, 1, 0})));
+		}
+}
+
+static void seed_screens(void)
+{
+	const struct network *network = &places[SCREENED].network;
+
+	foreach_family(family) {
+		struct frame in = network_frame(*network, network_host(1, 2, family), 1);
+		struct frame out = network_frame(places[TRUNK].network,
+						 network_host(network->number, 2, family), 1);
+		add((struct step){.place = SCREENED, .flags = JOINS_NEXT, .count = 8}, in);
+		add_at(SCREENED, tcp_frame(in, 1000, 22, TCP_SYN));
+		add_at(SCREENED, out);
+		add_at(TRUNK, tcp_frame(out, 1000, 22, TCP_SYN));
+		seed(frame_with_ports(out, 1000, 53));
+	}
+}
+
+static void seed_bridge(void)
+{
+	struct frame frame = udp4(IP(11, 0, 70, 9));
+	struct mac_addr first = station_mac(HOST4), second = network_mac(70, 2);
+
+	add((struct step){.place = BRIDGED, .flags = KEEPS_MAC, .count = 3},
+	    frame_to(frame, second));
+	add_at(OTHER_BRIDGED,
+	       arp_frame(2, ARP_REQUEST, IP(11, 0, 70, 2), second, IP(11, 0, 70, 1)));
+	add((struct step){.place = BRIDGED, .flags = KEEPS_MAC}, frame_to(frame, second));
+	add((struct step){.place = OTHER_BRIDGED, .flags = KEEPS_MAC}, frame_to(frame, first));
+	add_at(TRUNK, udp4(IP(11, 0, 70, 2)));
+	add_pause(STEP_LEAP, 11);
+	seed(udp4(IP(11, 0, 70, 3)));
+}
+
 static void seed_lacp(const char *body)
 {
 	seed_add(&(struct step){.place = MEMBER, .growth = 12}, sizeof(struct step));
@@ -184,6 +235,9 @@ void seed_frames(void)
 	seed_fragments(true);
 	seed_fragments(false);
 	seed_neighbors();
+	seed_labels();
+	seed_screens();
+	seed_bridge();
 	seed_lacp("0101 0114 0001 02cc00000001 0001 0001 0002 3f 000000"
 		  "0214 0000 000000000000 0000 0000 0000 00 000000 0310");
 	seed_lacp("0201 0110 0002 02cc00000001 00000001");

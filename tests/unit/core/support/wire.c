@@ -127,7 +127,7 @@ static void set_tags_aside(struct frame *frame)
 {
 	frame->tags[0] = frame->tags[1] = 0;
 	frame->are_tags_stripped = false;
-	for (unsigned i = 0; i < 2; i++) {
+	for (unsigned i = 0; i < 2 && frame->size >= AT_IP + sizeof(*frame->tags); i++) {
 		uint32_t tag = frame_get(frame, AT_ETHERTYPE, sizeof(tag));
 		if (tag != DOT1Q(tag & 0xffff) && tag != DOT1AD(tag & 0xffff))
 			return;
