@@ -5,6 +5,7 @@
 enum {
 	ADDRESSES_PER_WORD = 8, /* at most; then about 3% of other addresses pass */
 	WIDE = 16,		/* a range of more addresses fills its words */
+	WIDE_GRANULES = 4,	/* a range that reaches into more takes coarser ones */
 	FEWEST_WORDS = 1 << 10,
 	/* Small lists are mostly of wide ranges, so they get more words while those stay cached. */
 	WORDS_PER_RANGE = 32,
@@ -31,18 +32,44 @@ bool blocklist_filter_create(struct blocklist_table *table)
 	return true;
 }
 
-void blocklist_filter_add(const struct blocklist_table *table, struct fib_range range)
+static void add_key(const struct blocklist_table *table, uint32_t key)
 {
-	uint64_t first = range.first >> 96, last = range.last >> 96, *filter = table->filter;
+	uint64_t *word = &table->filter[key >> table->filter_shift];
+
+	store_whole(word, *word | blocklist_filter_bits(key));
+}
+
+static void add_ipv4(const struct blocklist_table *table, uint64_t first, uint64_t last)
+{
 	unsigned shift = table->filter_shift;
 
 	if (last - first >= WIDE)
 		for (uint64_t word = first >> shift; word <= last >> shift; word++)
-			store_whole(&filter[word], UINT64_MAX);
+			store_whole(&table->filter[word], UINT64_MAX);
 	else
 		for (uint64_t address = first; address <= last; address++)
-			store_whole(&filter[address >> shift],
-				    filter[address >> shift] | blocklist_filter_bits(address));
+			add_key(table, address);
+}
+
+static void add_ipv6(struct blocklist_table *table, uint64_t first, uint64_t last)
+{
+	unsigned granule = 0;
+
+	for (; granule < BLOCKLIST_GRANULES - 1 && last - first >= WIDE_GRANULES; granule++) {
+		first >>= 16;
+		last >>= 16;
+	}
+	table->granules |= 1u << granule;
+	for (uint64_t step = 0; step <= last - first; step++)
+		add_key(table, blocklist_granule_key(granule, first + step));
+}
+
+void blocklist_filter_add(struct blocklist_table *table, struct fib_range range)
+{
+	if (table->base.family == IP_V4)
+		add_ipv4(table, range.first >> 96, range.last >> 96);
+	else
+		add_ipv6(table, range.first >> 64, range.last >> 64);
 }
 
 static void free_unshared(struct range_set *set, const struct range_set *kept)
@@ -67,16 +94,22 @@ size_t blocklist_table_memory(const struct blocklist_table *table)
 }
 
 size_t blocklist_confirm(const struct blocklist_table *table, const void *addresses,
-			 uint16_t *positions, size_t count)
+			 const uint64_t suspects[BLOCKLIST_MASK_WORDS], uint16_t *hits)
 {
-	bool is_listed[FIB_MAX_BURST] = {0};
-	size_t n_listed = 0;
+	bool is_listed[FIB_MAX_BURST];
+	size_t count = 0, n_listed = 0;
 
-	range_set_mark(&table->base, addresses, positions, count, is_listed, true);
-	range_set_mark(&table->lifted, addresses, positions, count, is_listed, false);
-	range_set_mark(&table->added, addresses, positions, count, is_listed, true);
+	for (size_t word = 0; word < BLOCKLIST_MASK_WORDS; word++)
+		for (uint64_t left = suspects[word]; left; left &= left - 1)
+			hits[count++] = word * 64 + __builtin_ctzll(left);
+	if (!count)
+		return 0;
+	memset(is_listed, false, sizeof(is_listed));
+	range_set_mark(&table->base, addresses, hits, count, is_listed, true);
+	range_set_mark(&table->lifted, addresses, hits, count, is_listed, false);
+	range_set_mark(&table->added, addresses, hits, count, is_listed, true);
 	for (size_t i = 0; i < count; i++)
 		if (is_listed[i])
-			positions[n_listed++] = positions[i];
+			hits[n_listed++] = hits[i];
 	return n_listed;
 }

@@ -3,20 +3,26 @@
  * large one is not built anew for a small change: its successor shares the `base`, and has the
  * differences in two small sets.
  *
- * Most IPv4 addresses are cleared by one word of a Bloom filter, chosen by their top bits.
+ * Most addresses are cleared by one word of a Bloom filter, chosen by the top bits of a key. An
+ * IPv4 address is its own key. An IPv6 address has one for each granule that is in use: a hash of
+ * its first 64, 48, 32 or 16 bits.
  */
 #pragma once
 
 #include <sys/param.h>
 
+#include "base/hash.h"
 #include "base/prefetch.h"
 #include "base/publish.h"
 #include "fib/range_set.h"
 
+enum { BLOCKLIST_GRANULES = 4, BLOCKLIST_MASK_WORDS = FIB_MAX_BURST / 64 };
+
 /* It has the addresses that are in `added`, or in `base` but not in `lifted`. */
 struct blocklist_table {
-	uint64_t *filter; /* IPv4 only; goes with `base`, and gains the bits of what is added */
+	uint64_t *filter; /* goes with `base`, and gains the bits of what is added */
 	uint8_t filter_shift;
+	uint8_t granules; /* a bit for each that is in use */
 	struct range_set base, lifted, added;
 };
 
@@ -33,24 +39,48 @@ struct blocklist {
 	struct blocklist_counters *counters;   /* for each thread */
 };
 
-/* Makes the filter for a finished IPv4 `base`. */
+/* Makes the filter for a finished `base`. */
 bool blocklist_filter_create(struct blocklist_table *table);
 /* Lets the filter pass these addresses too. Workers may be reading it. */
-void blocklist_filter_add(const struct blocklist_table *table, struct fib_range range);
+void blocklist_filter_add(struct blocklist_table *table, struct fib_range range);
 
 /* Frees the parts that it does not share with `kept`. */
 void blocklist_table_free(struct blocklist_table *table, const struct blocklist_table *kept);
 size_t blocklist_table_memory(const struct blocklist_table *table);
 
-/* Keeps the positions whose address is listed, and returns how many. */
+/* Writes the positions of those suspects that are listed, and returns how many. */
 size_t blocklist_confirm(const struct blocklist_table *table, const void *addresses,
-			 uint16_t *positions, size_t count);
+			 const uint64_t suspects[BLOCKLIST_MASK_WORDS], uint16_t *hits);
 
-static inline uint64_t blocklist_filter_bits(uint32_t address)
+static inline uint64_t blocklist_filter_bits(uint32_t key)
 {
-	uint64_t hash = address * UINT64_C(0x9e3779b97f4a7c15), one = 1;
+	uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15), one = 1;
 
 	return one << (hash >> 58) | one << (hash >> 52 & 63) | one << (hash >> 46 & 63);
+}
+
+/* `number` is the address's first 64 bits, less 16 for each step of `granule`. */
+static inline uint32_t blocklist_granule_key(unsigned granule, uint64_t number)
+{
+	return hash_finish(hash_mix((uint64_t)granule << 62, number));
+}
+
+/* Sets the bits of the keys that pass the filter. */
+static inline void blocklist_suspect(const struct blocklist_table *table, const uint32_t *keys,
+				     size_t count, uint64_t suspects[BLOCKLIST_MASK_WORDS])
+{
+	const uint64_t *filter = table->filter;
+	unsigned shift = table->filter_shift;
+
+	for (size_t i = 0; i < count; i++)
+		prefetch(&filter[keys[i] >> shift]);
+	for (size_t first = 0; first < count; first += 64) {
+		uint64_t passed = 0;
+		for (size_t i = MIN(first + 64, count); i-- > first;)
+			passed = 2 * passed + !(blocklist_filter_bits(keys[i]) &
+						~load_whole(&filter[keys[i] >> shift]));
+		suspects[first / 64] |= passed;
+	}
 }
 
 /*
@@ -61,33 +91,28 @@ static inline size_t blocklist_match4(const struct blocklist *list, const uint32
 				      size_t count, uint16_t *hits)
 {
 	const struct blocklist_table *table = &observe(&list->tables)->of[IP_V4];
-	const uint64_t *filter = table->filter;
-	unsigned shift = table->filter_shift;
-	size_t n_suspects = 0;
+	uint64_t suspects[BLOCKLIST_MASK_WORDS] = {0};
 
-	for (size_t i = 0; i < count; i++)
-		prefetch(&filter[addresses[i] >> shift]);
-	for (size_t first = 0; first < count; first += 64) {
-		uint64_t suspects = 0;
-		for (size_t i = MIN(first + 64, count); i-- > first;)
-			suspects = 2 * suspects + !(blocklist_filter_bits(addresses[i]) &
-						    ~load_whole(&filter[addresses[i] >> shift]));
-		for (; suspects; suspects &= suspects - 1)
-			hits[n_suspects++] = first + __builtin_ctzll(suspects);
-	}
-	return n_suspects ? blocklist_confirm(table, addresses, hits, n_suspects) : 0;
+	blocklist_suspect(table, addresses, count, suspects);
+	return blocklist_confirm(table, addresses, suspects, hits);
 }
 
 static inline size_t blocklist_match6(const struct blocklist *list, const struct ip6_key *addresses,
 				      size_t count, uint16_t *hits)
 {
 	const struct blocklist_table *table = &observe(&list->tables)->of[IP_V6];
+	uint64_t suspects[BLOCKLIST_MASK_WORDS] = {0};
+	uint32_t keys[FIB_MAX_BURST];
 
-	if (!table->base.count && !table->added.count)
-		return 0;
-	for (size_t i = 0; i < count; i++)
-		hits[i] = i;
-	return blocklist_confirm(table, addresses, hits, count);
+	for (unsigned left = table->granules; left; left &= left - 1) {
+		unsigned granule = __builtin_ctz(left);
+		for (size_t i = 0; i < count; i++) {
+			uint64_t first_half = ip_bits_from_bytes(addresses[i].bytes) >> 64;
+			keys[i] = blocklist_granule_key(granule, first_half >> 16 * granule);
+		}
+		blocklist_suspect(table, keys, count, suspects);
+	}
+	return blocklist_confirm(table, addresses, suspects, hits);
 }
 
 /* `thread` is a worker's index, or the number of workers for the control thread. */

@@ -81,8 +81,7 @@ static bool settle(struct content *content, const struct content *old, enum ip_f
 		if (standing_is_listed(&standing))
 			range_set_add(&table->base, range_of(&standing.entry));
 	}
-	return range_set_finish(&table->base) &&
-	       (family == IP_V6 || blocklist_filter_create(table));
+	return range_set_finish(&table->base) && blocklist_filter_create(table);
 }
 
 /* The set of the entries that are listed, or of the others. */
@@ -149,7 +148,7 @@ static bool amend(struct content *content, const struct content *old, struct ent
 	    !build_set(&table->lifted, &content->layers[family].at[LAYER_RECENT], false) ||
 	    !build_set(&table->added, &content->shown[family], true))
 		return false;
-	for (size_t i = 0; family == IP_V4 && i < news->count; i++) {
+	for (size_t i = 0; i < news->count; i++) {
 		struct entry entry = entries_at(news, i);
 		if (entry.kind == ENTRY_LISTED)
 			blocklist_filter_add(table, range_of(&entry));
