@@ -16,5 +16,5 @@ static inline void screens_follow(struct router *router)
 
 static inline struct screener screens_of_control_thread(const struct router *router)
 {
-	return (struct screener){&router->plane, router->crew.screens, router->crew.count};
+	return (struct screener){&router->plane, router->crew.screens, router->crew.count, NULL};
 }

@@ -110,7 +110,7 @@ void exception_dispose(struct worker *worker, const struct rx_queue *queue, stru
 void exceptions_handle(struct worker *worker, const struct rx_queue *queue,
 		       const struct screens *screens, const struct selection *selected)
 {
-	struct screener screener = {worker->plane, screens, worker->index};
+	struct screener screener = {worker->plane, screens, worker->index, NULL};
 	struct rte_mbuf *dropped[BURST];
 	unsigned n_dropped = 0;
 	uint64_t now = rte_rdtsc();

@@ -48,6 +48,7 @@ forward_dep = declare_dependency(
       'filter/classes.c',
       'filter/clauses.c',
       'filter/counts.c',
+      'filter/direct4.c',
       'filter/headers.c',
       'filter/judge.c',
       'filter/meter.c',

@@ -59,7 +59,7 @@ static enum drop_reason check_addresses(struct screener screener, const struct s
 }
 
 /* One that counts nothing cannot ask a rate limit either, and supposes that there is room. */
-static enum drop_reason check_filter(const struct filter *filter, unsigned thread,
+static enum drop_reason check_filter(const struct filter *filter, struct screener screener,
 				     const struct rte_mbuf *packet)
 {
 	static const uint8_t fates[FILTER_ACTIONS] = {
@@ -68,12 +68,14 @@ static enum drop_reason check_filter(const struct filter *filter, unsigned threa
 
 	if (!filter)
 		return DROP_NONE;
-	if (thread == SCREEN_UNCOUNTED) {
+	if (screener.thread == SCREEN_UNCOUNTED) {
 		int rule = filter_match(filter, packet_family(packet), frame);
+		if (screener.ruling)
+			*screener.ruling = (struct filter_ruling){filter_serial(filter), rule};
 		return rule == FILTER_EVASION ? DROP_FILTER_EVASION
 					      : fates[filter_action_of(filter, rule)];
 	}
-	filter_judge(filter, thread, packet_family(packet), &frame, 1, &fate);
+	filter_judge(filter, screener.thread, packet_family(packet), &frame, 1, &fate);
 	return fate;
 }
 
@@ -95,7 +97,7 @@ static enum drop_reason screen_input_of(struct screener screener, const struct r
 	bool is_exempt = is_for_link || (is_local && is_on_link(plane, arrival, &source));
 	enum drop_reason refusal =
 		is_exempt ? DROP_NONE : check_addresses(screener, screen, packet, arrival);
-	return refusal ?: check_filter(screen->filter_in, screener.thread, packet);
+	return refusal ?: check_filter(screen->filter_in, screener, packet);
 }
 
 struct verdict screen_admit(struct screener screener, struct rte_mbuf *packet,
@@ -116,6 +118,5 @@ struct verdict screen_admit(struct screener screener, struct rte_mbuf *packet,
 enum drop_reason screen_output_of(struct screener screener, const struct rte_mbuf *packet,
 				  uint32_t interface)
 {
-	return check_filter(screen_of(screener.screens, interface)->filter_out, screener.thread,
-			    packet);
+	return check_filter(screen_of(screener.screens, interface)->filter_out, screener, packet);
 }

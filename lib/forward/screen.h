@@ -37,11 +37,18 @@ static inline bool screen_has_input(const struct screen *screen)
 	return screen->filter_in || screen->blocklist || screen->reverse_path.mode;
 }
 
+/* Which rule decided a packet, as filter_serial and filter_match give them. */
+struct filter_ruling {
+	uint32_t filter; /* 0 if none has */
+	int32_t rule;
+};
+
 /* Who asks: a worker by its index, the control thread after those, or one that counts nothing. */
 struct screener {
 	const struct plane *plane;
 	const struct screens *screens;
 	unsigned thread;
+	struct filter_ruling *ruling; /* if not NULL, one that counts nothing is told here */
 };
 
 enum { SCREEN_UNCOUNTED = UINT16_MAX };

@@ -199,6 +199,11 @@ static void print_step(const json_t *journey, const json_t *step)
 	} else if (is(step, "step", "flooded")) {
 		STEP("flooded", "to %lld member%s", number_of(step, "members"),
 		     plural(number_of(step, "members")));
+	} else if (is(step, "step", "filter") && has(step, "rule")) {
+		STEP("filter", "%s %s, rule %s: %s", text_of(step, "filter"),
+		     text_of(step, "direction"), text_of(step, "rule"), text_of(step, "action"));
+	} else if (is(step, "step", "filter")) {
+		STEP("filter", "one that has changed since");
 	} else if (is(step, "step", "route")) {
 		print_route(step);
 	} else if (is(step, "step", "next_hop")) {

@@ -1,6 +1,7 @@
 #include "api/rest/trace_steps.h"
 
 #include "api/routes/route_json.h"
+#include "ctrl/filters.h"
 #include "ctrl/snoop/snooping.h"
 #include "forward/bridge/bridge.h"
 
@@ -116,6 +117,23 @@ static void add_bridging(json_t *steps, const struct router *router, const struc
 			      "to", targets[way->bridge_action], "interface", name_of(member)));
 }
 
+static void add_ruling(json_t *steps, const struct router *router, struct filter_ruling ruling,
+		       const char *direction)
+{
+	const struct filter *filter;
+
+	if (!ruling.filter)
+		return;
+	for (uint32_t i = 0;
+	     (filter = filters_at(router, i)) && filter_serial(filter) != ruling.filter; i++)
+		;
+	add(steps, "filter",
+	    filter ? json_pack("{ss ss ss ss}", "direction", direction, "filter",
+			       filter_name(filter), "rule", filter_name_rule(filter, ruling.rule).s,
+			       "action", filter_action_names[filter_action_of(filter, ruling.rule)])
+		   : json_pack("{ss sn}", "direction", direction, "filter"));
+}
+
 static int core_of(const struct router *router, const struct snoop_record *record)
 {
 	return router->layout.worker_cores[record->thread];
@@ -136,11 +154,13 @@ static void add_arrival(json_t *steps, const struct router *router,
 		      vrf ? vrf->name : NULL, "core", core_of(router, record), "queue",
 		      record->detail));
 	add_bridging(steps, router, way);
+	add_ruling(steps, router, way->ruling_in, "in");
 	if (way->was_looked_up && add_routes(steps, &router->rib, way, &frame) &&
 	    departure.interface)
 		add(steps, "next_hop",
 		    json_pack("{ss ss}", "via", ip_addr_text(&departure.neighbor).s, "interface",
 			      departure.interface->name));
+	add_ruling(steps, router, way->ruling_out, "out");
 }
 
 /* The interface that the frame's own tags name. */

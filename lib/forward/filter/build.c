@@ -100,7 +100,9 @@ static bool build_classes(struct filter *filter, clause_list *clauses)
 		fill_bytes(filter->tcp_flags, n_values[FIELD_TCP_FLAGS], &classes[FIELD_TCP_FLAGS]);
 		fill_bytes(filter->dscps, DSCPS, &classes[FIELD_DSCP]);
 		fill_bytes(filter->shapes, SHAPES, &classes[FIELD_SHAPE]);
-		done = fill_ports(&filter->destination_ports, &classes[FIELD_DESTINATION_PORT]) &&
+		done = direct4_build(&filter->sources4, &filter->sources) &&
+		       direct4_build(&filter->destinations4, &filter->destinations) &&
+		       fill_ports(&filter->destination_ports, &classes[FIELD_DESTINATION_PORT]) &&
 		       fill_ports(&filter->source_ports, &classes[FIELD_SOURCE_PORT]);
 	}
 	for (int field = 0; field < FIELDS; field++)
@@ -223,6 +225,8 @@ void filter_free(struct filter *filter)
 		free(filter->rules[rule].meter);
 	for (size_t kind = 0; kind < COUNT_OF(filter->tries); kind++)
 		tries_free(&filter->tries[kind]);
+	free(filter->sources4.top);
+	free(filter->destinations4.top);
 	prefix_table_free(&filter->sources);
 	prefix_table_free(&filter->destinations);
 	free(filter->source_ports.classes.items);

@@ -107,6 +107,38 @@ static __rte_always_inline void read_addresses(const struct prefix_table *table,
 	}
 }
 
+static __rte_always_inline void read_directly(struct direct4 direct, uint8_t *const *frames,
+					      size_t offset, size_t count, union key *restrict keys,
+					      enum field field)
+{
+	uint16_t slots[FILTER_MAX_BURST];
+
+	for (size_t i = 0; i < count; i++)
+		slots[i] = direct.top[rte_be_to_cpu_16(
+			*(const unaligned_uint16_t *)(frames[i] + offset))];
+	for (size_t i = 0; i < count; i++)
+		slots[i] = direct4_step(direct, slots[i], frames[i][offset + 2]);
+	for (size_t i = 0; i < count; i++)
+		*(rte_be16_t *)&keys[i].bytes[key_fields[field].offset] = rte_cpu_to_be_16(
+			direct4_step(direct, slots[i], frames[i][offset + 3]) - direct.n_nodes);
+}
+
+static __rte_always_inline void read_side(const struct filter *filter, enum ip_family family,
+					  uint8_t *const *frames, size_t offset, size_t count,
+					  union key *keys, enum field field)
+{
+	bool is_source = field == FIELD_SOURCE;
+	struct direct4 direct = is_source ? filter->sources4 : filter->destinations4;
+
+	if (filter->n_classes[field] == 1)
+		return;
+	if (family == IP_V4 && direct.top)
+		read_directly(direct, frames, offset, count, keys, field);
+	else
+		read_addresses(is_source ? &filter->sources : &filter->destinations, family, frames,
+			       offset, count, keys, field);
+}
+
 /* `sizes` gets those of the IP packets. */
 static __rte_always_inline void read_keys(const struct filter *filter, enum ip_family family,
 					  uint8_t *const *frames, size_t count, union key *keys,
@@ -117,9 +149,7 @@ static __rte_always_inline void read_keys(const struct filter *filter, enum ip_f
 					 : offsetof(struct rte_ipv6_hdr, src_addr));
 
 	read_headers(filter, family, frames, count, keys, sizes);
-	if (filter->n_classes[FIELD_SOURCE] > 1)
-		read_addresses(&filter->sources, family, frames, source, count, keys, FIELD_SOURCE);
-	if (filter->n_classes[FIELD_DESTINATION] > 1)
-		read_addresses(&filter->destinations, family, frames,
-			       source + ip_family_bits(family) / 8, count, keys, FIELD_DESTINATION);
+	read_side(filter, family, frames, source, count, keys, FIELD_SOURCE);
+	read_side(filter, family, frames, source + ip_family_bits(family) / 8, count, keys,
+		  FIELD_DESTINATION);
 }

@@ -7,7 +7,7 @@
 enum {
 	FILTER_NAME_SIZE = 32,
 	FILTER_MAX_RULES = 10000,
-	FILTER_MAX_PREFIXES = 50000, /* different sources in one filter, and destinations */
+	FILTER_MAX_PREFIXES = 20000, /* different sources in one filter, and destinations */
 };
 
 enum filter_action { FILTER_ACCEPT, FILTER_DROP, FILTER_REJECT, FILTER_LIMIT, FILTER_ACTIONS };

@@ -1,6 +1,7 @@
 /* What a filter consists of. For the files of this folder. */
 #pragma once
 
+#include "forward/filter/direct4.h"
 #include "forward/filter/filter.h"
 #include "forward/filter/meter.h"
 #include "forward/filter/tries.h"
@@ -47,6 +48,7 @@ struct filter {
 	uint8_t tcp_flags[256], dscps[DSCPS], shapes[SHAPES];
 	struct port_table source_ports, destination_ports;
 	struct prefix_table sources, destinations;
+	struct direct4 sources4, destinations4;
 	unsigned n_classes[FIELDS];
 	struct tries tries[KEY_EVASION];
 	uint64_t memo_seeds[2];

@@ -1,7 +1,7 @@
 /* What a thread notes about a packet for a capture, a trace or sFlow. */
 #pragma once
 
-#include "forward/verdict.h"
+#include "forward/screen.h"
 
 enum { SNOOP_LARGEST_COPY = 16384, SNOOP_HEADER_COPY = 128, SNOOP_NO_PORT = RTE_MAX_ETHPORTS };
 
@@ -32,6 +32,7 @@ struct snoop_way {
 	hop_id hop, path; /* from the FIB, and from any group there */
 	uint8_t out_port; /* SNOOP_NO_PORT unless a neighbor is known */
 	uint16_t out_vlan;
+	struct filter_ruling ruling_in, ruling_out;
 };
 
 struct snoop_record {

@@ -125,7 +125,7 @@ struct snoop_way snoop_find_way(const struct worker *worker, const struct rx_que
 				const struct rte_mbuf *packet, uint32_t *arrival)
 {
 	const struct plane *plane = worker->plane;
-	struct screener screener = {plane, observe(&worker->plan)->screens, SCREEN_UNCOUNTED};
+	struct screener screener = {plane, observe(&worker->plan)->screens, SCREEN_UNCOUNTED, NULL};
 	uint8_t *frame = rte_pktmbuf_mtod(packet, uint8_t *), start[TAGGED_START];
 	struct snoop_way found = {.out_port = SNOOP_NO_PORT};
 	struct rte_mbuf view;
@@ -133,11 +133,13 @@ struct snoop_way snoop_find_way(const struct worker *worker, const struct rx_que
 
 	memcpy(&view, packet, RTE_CACHE_LINE_MIN_SIZE); /* the rest is not in the cache */
 	memcpy(start, frame, sizeof(start));
+	screener.ruling = &found.ruling_in;
 	bool is_routed = !queue->is_bridged || queue->discard ||
 			 follow_bridge(plane, queue, &view, &word, &found);
 	struct verdict verdict = is_routed ? check(screener, queue, &view, &word)
 					   : (struct verdict){found.exception, found.drop};
 	*arrival = load_whole(&plane->inlets[inlet_interface(word)].serial);
+	screener.ruling = &found.ruling_out;
 	found.vrf = inlet_vrf(word);
 	found.tags_size = view.data_off - packet->data_off;
 	if (switching_accepts(plane, verdict, word))
