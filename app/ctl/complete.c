@@ -73,6 +73,9 @@ static void offer_values(struct completer *completer, const struct parameter *pa
 	case VALUE_INTERFACES:
 		offer_names(completer, "/interfaces", "interfaces");
 		break;
+	case VALUE_FILTER_NAME:
+		offer_names(completer, "/filters", "filters");
+		break;
 	case VALUE_BLOCKLIST:
 		offer_names(completer, "/blocklists", "blocklists");
 		break;

@@ -10,6 +10,7 @@ hopctl_sources = files(
   'commands/config.c',
   'commands/counters.c',
   'commands/fib.c',
+  'commands/filter.c',
   'commands/hardware.c',
   'commands/interface.c',
   'commands/monitor.c',

@@ -143,7 +143,8 @@ static bool is_value_of(enum parameter_id id, const char *word)
 
 	return id &&
 	       (kind == VALUE_FILE || kind == VALUE_INTERFACE || kind == VALUE_NEW_INTERFACE ||
-		kind == VALUE_VRF || kind == VALUE_BLOCKLIST || looks_like_address(word));
+		kind == VALUE_VRF || kind == VALUE_BLOCKLIST || kind == VALUE_FILTER_NAME ||
+		id == ARG_RULE_ACTION || looks_like_address(word));
 }
 
 static bool feed_parameter(struct parser *parser, const char *word, struct error *error)

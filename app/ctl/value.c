@@ -85,6 +85,8 @@ static bool check_word(const struct parameter *parameter, const char *word, stru
 		return refuse(parameter, word, error);
 	case VALUE_BUCKETS:
 		return buckets_parse(word, &(struct buckets){0}, error);
+	case VALUE_FILTER_NAME:
+		return check_name(word, "a filter's", 31, error);
 	case VALUE_BLOCKLIST:
 		return check_name(word, "a blocklist's", 31, error);
 	case VALUE_INTERFACES:

@@ -20,5 +20,7 @@ command_function address_show, address_add, address_del;
 command_function neighbor_show, neighbor_add, neighbor_replace, neighbor_del, neighbor_flush;
 command_function config_show, config_diff, config_apply, config_reload, config_confirm;
 command_function trace_show, capture_show;
+command_function filter_show, filter_add, filter_del, filter_load, filter_create, filter_set,
+	filter_destroy;
 command_function blocklist_show, blocklist_entries, blocklist_get, blocklist_add, blocklist_del,
 	blocklist_load, blocklist_flush, blocklist_create, blocklist_set, blocklist_destroy;
