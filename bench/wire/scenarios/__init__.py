@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ..scenario import Inputs, Recipe, Scenario
-from . import blocklists, labels, layers, reverse_path, routing, watching
+from . import blocklists, filters, labels, layers, reverse_path, routing, watching
 
-MODULES = routing, layers, watching, reverse_path, blocklists, labels
+MODULES = routing, layers, watching, reverse_path, blocklists, labels, filters
 RECIPES: dict[str, Recipe] = {
     name: recipe for module in MODULES for name, recipe in module.RECIPES.items()
 }
