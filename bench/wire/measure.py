@@ -56,6 +56,15 @@ class Entry:
         self.lost += max(0, result.received - result.sent)
         return result.rate
 
+    def teach(self) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            result = self.process.run_round(self.streams, 1, self.conditions, None)
+            if 0 < result.sent <= result.received:
+                return
+            if time.monotonic() > deadline:
+                raise WrongOutput(f"it still sends {result.sent} frames for {result.received}")
+
     def prove_right(self) -> None:
         deadline = time.monotonic() + PATIENCE
         self.run_round(1)
@@ -82,6 +91,8 @@ def start_entries(
             forwarded = scenario.forwarded if isinstance(program, Hopd) else 1
             watch = scenario.watch
             entry = Entry(program.name, name, processes[config], streams, check, forwarded, watch)
+            if scenario.learns:
+                entry.teach()
             entry.prove_right()
         yield entry
 

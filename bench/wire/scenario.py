@@ -53,6 +53,8 @@ class Scenario:
     forwarded: float = 1.0
     # What an operator has running during each round.
     watch: Watch | None = None
+    # It floods until it has heard its stations, so it is judged only from then on.
+    learns: bool = False
 
     def ports(self) -> int:
         return sum("device" in interface for interface in self.config["interfaces"])

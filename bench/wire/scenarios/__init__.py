@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ..scenario import Inputs, Recipe, Scenario
-from . import blocklists, filters, labels, layers, reverse_path, routing, watching
+from . import blocklists, bridges, filters, labels, layers, reverse_path, routing, watching
 
-MODULES = routing, layers, watching, reverse_path, blocklists, labels, filters
+MODULES = routing, layers, watching, reverse_path, blocklists, labels, filters, bridges
 RECIPES: dict[str, Recipe] = {
     name: recipe for module in MODULES for name, recipe in module.RECIPES.items()
 }
