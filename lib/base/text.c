@@ -1,46 +1,60 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { LONGEST_COMPARED = 48 };
 
-static bool convert_utf16(const char *data, size_t *size, char *out, struct error *error)
+static bool starts_with(const char *data, size_t size, const char *mark)
 {
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	char *in = (char *)data, *end = out;
-	size_t room = *size / 2 * 3;
+	return size >= strlen(mark) && memcmp(data, mark, strlen(mark)) == 0;
+}
 
-	if ((intptr_t)converter == -1)
-		return error_fail(error, ERROR_SYSTEM,
-				  "cannot read UTF-16; save the text as UTF-8");
-	bool converted = iconv(converter, &in, size, &end, &room) != (size_t)-1;
-	iconv_close(converter);
-	*size = end - out;
-	return converted || error_invalid(error, "the text is broken UTF-16; save it as UTF-8");
+bool text_find_encoding(const char *data, size_t size, struct text_encoding *encoding,
+			struct error *error)
+{
+	bool is_big_endian = starts_with(data, size, "\xfe\xff");
+
+	if (!is_big_endian && !starts_with(data, size, "\xff\xfe")) {
+		*encoding = (struct text_encoding){
+			.mark_size = starts_with(data, size, "\xef\xbb\xbf") ? 3 : 0};
+		return true;
+	}
+	*encoding = (struct text_encoding){
+		2, true, iconv_open("UTF-8", is_big_endian ? "UTF-16BE" : "UTF-16LE")};
+	return (intptr_t)encoding->converter != -1 ||
+	       error_fail(error, ERROR_SYSTEM,
+			  "this system cannot convert UTF-16; save the text as UTF-8");
 }
 
 char *text_decode(const char *data, size_t *size, struct error *error)
 {
-	char *text = calloc(*size / 2 + 1, 3); /* two bytes of UTF-16 may take three */
+	size_t room = *size / 2 * 3; /* two bytes of UTF-16 may take three */
+	char *text = calloc(room + 3, 1), *end = text;
+	struct text_encoding encoding;
 
 	if (!text) {
 		error_set(error, ERROR_EXHAUSTED, "out of memory");
-	} else if (*size >= 2 &&
-		   (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0)) {
-		if (!convert_utf16(data, size, text, error)) {
-			free(text);
-			return NULL;
-		}
-	} else if (*size) {
-		size_t mark = *size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-		*size -= mark;
-		memcpy(text, data + mark, *size);
+		return NULL;
 	}
-	return text;
+	if (!text_find_encoding(data, *size, &encoding, error)) {
+		free(text);
+		return NULL;
+	}
+	*size -= encoding.mark_size;
+	if (!encoding.is_utf16)
+		return *size ? memcpy(text, data + encoding.mark_size, *size) : text;
+	char *in = (char *)data + encoding.mark_size;
+	bool is_whole = iconv(encoding.converter, &in, size, &end, &room) != (size_t)-1;
+	iconv_close(encoding.converter);
+	*size = end - text;
+	if (is_whole)
+		return text;
+	free(text);
+	error_set(error, ERROR_INVALID, "the text is broken UTF-16; save it as UTF-8");
+	return NULL;
 }
 
 /* The length of the printable character at `s`, or 0 (RFC 3629, section 4). */

@@ -1,11 +1,22 @@
 /* Handling of words that users wrote. Any thread. */
 #pragma once
 
+#include <iconv.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
+
+/* What a byte-order mark at the start of a text, or the lack of one, says. */
+struct text_encoding {
+	size_t mark_size;
+	bool is_utf16;
+	iconv_t converter; /* from UTF-16 to UTF-8, which the caller closes */
+};
+
+bool text_find_encoding(const char *data, size_t size, struct text_encoding *encoding,
+			struct error *error);
 
 /* A UTF-8 copy, ending in a NUL and to be freed, of text that may have a byte-order mark. */
 char *text_decode(const char *data, size_t *size, struct error *error);

@@ -42,10 +42,6 @@ struct answer {
 	int failure;
 };
 
-struct datagram_room {
-	_Alignas(struct nlmsghdr) char bytes[NETLINK_BUFFER_SIZE];
-};
-
 static bool has_header(const struct nlmsghdr *message)
 {
 	static const uint8_t sizes[] = {
@@ -63,9 +59,10 @@ static bool has_header(const struct nlmsghdr *message)
 
 /* mnl_cb_run would leave the rest of an interrupted dump in the socket. */
 static int receive(struct mnl_socket *socket, netlink_reader *reader, void *context,
-		   struct answer *answer, struct datagram_room *room)
+		   struct answer *answer)
 {
-	int size = (int)TEMP_FAILURE_RETRY(mnl_socket_recvfrom(socket, room, sizeof(*room)));
+	_Alignas(struct nlmsghdr) char room[NETLINK_BUFFER_SIZE];
+	int size = (int)TEMP_FAILURE_RETRY(mnl_socket_recvfrom(socket, room, sizeof(room)));
 
 	if (size < 0)
 		return errno;
@@ -85,26 +82,33 @@ static int receive(struct mnl_socket *socket, netlink_reader *reader, void *cont
 	return 0;
 }
 
-int netlink_ask(struct mnl_socket *socket, struct nlmsghdr *request, netlink_reader *reader,
-		void *context)
+int netlink_ask_in_parts(struct mnl_socket *socket, struct nlmsghdr *request,
+			 netlink_reader *reader, void (*begin_datagram)(void *context),
+			 void *context)
 {
-	struct datagram_room room;
 	struct answer answer = {0};
 	int failure = 0;
 
 	request->nlmsg_flags |= NLM_F_ACK; /* which Linux ignores for a dump */
 	if (mnl_socket_sendto(socket, request, request->nlmsg_len) < 0)
 		return errno;
-	while (!failure && !answer.is_complete)
-		failure = receive(socket, reader, context, &answer, &room);
+	while (!failure && !answer.is_complete) {
+		if (begin_datagram)
+			begin_datagram(context);
+		failure = receive(socket, reader, context, &answer);
+	}
 	return failure ?: answer.failure;
+}
+
+int netlink_ask(struct mnl_socket *socket, struct nlmsghdr *request, netlink_reader *reader,
+		void *context)
+{
+	return netlink_ask_in_parts(socket, request, reader, NULL, context);
 }
 
 int netlink_read(struct mnl_socket *socket, netlink_reader *reader, void *context)
 {
-	struct datagram_room room;
-
-	return receive(socket, reader, context, &(struct answer){0}, &room);
+	return receive(socket, reader, context, &(struct answer){0});
 }
 
 static void sort_attributes(const void *start, size_t size, const struct nlattr **table,

@@ -31,10 +31,15 @@ typedef void netlink_reader(const struct nlmsghdr *message, void *context);
 /*
  * Sends a request and waits for all of its answer, which goes to `reader` unless that is NULL.
  * Returns 0 or an errno; EINTR says that a dump has changed meanwhile. Dumps are filtered by what
- * their request gives. Every datagram is read to the same place, so a reader sees where one begins.
+ * their request gives.
  */
 int netlink_ask(struct mnl_socket *socket, struct nlmsghdr *request, netlink_reader *reader,
 		void *context);
+
+/* The same, for a reader that must know where each datagram of the answer begins. */
+int netlink_ask_in_parts(struct mnl_socket *socket, struct nlmsghdr *request,
+			 netlink_reader *reader, void (*begin_datagram)(void *context),
+			 void *context);
 
 /* Reads one datagram of events. Returns 0, EAGAIN if none waits, or ENOBUFS if some were lost. */
 int netlink_read(struct mnl_socket *socket, netlink_reader *reader, void *context);

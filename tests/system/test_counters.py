@@ -198,7 +198,7 @@ def test_tables_updates_and_memory(lab):
     only = api.get("/v1/counters", only="pools,drops")
     assert {"pools", "drops", "received"} <= only.keys()
     assert not {"interfaces", "fib", "memory"} & only.keys()
-    assert "interfaces, queues" in api.refused(400, "GET", "/v1/counters", only="pools,pool")
+    assert "drops, interfaces" in api.refused(400, "GET", "/v1/counters", only="pools,pool")
 
 
 def test_held_frames_are_in_the_books(lab):

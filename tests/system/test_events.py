@@ -165,6 +165,7 @@ def test_streams_are_limited_and_end_with_their_clients_or_with_hopd(lab):
     lab.peers(1)
     api = start(lab)
     assert '"routes" is none of' in api.refused(400, "GET", "/v1/events", types="link,routes")
+    assert "types is empty" in api.refused(400, "GET", "/v1/events", types="")
     api.refused(400, "GET", "/v1/events", types="link,")
 
     for _ in "first", "again, so none was left":

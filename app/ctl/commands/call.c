@@ -94,6 +94,15 @@ struct addr_text labels_of(const json_t *object)
 	return text;
 }
 
+void call_say_started(const struct call *call, const char *activity)
+{
+	if (call->json)
+		fputs("{\"started\": true}\n", stderr);
+	else
+		fprintf(stderr, "%s on %s.\n", activity,
+			call->values[ARG_ON_INTERFACE] ?: "all ports");
+}
+
 void table_number_cell(struct table *table, const json_t *object, const char *key, const char *unit)
 {
 	const json_t *number = json_object_get(object, key);

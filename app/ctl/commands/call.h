@@ -51,6 +51,9 @@ bool flag_of(const json_t *object, const char *key);
 /* The member "labels" as in "100/200", or empty. */
 struct addr_text labels_of(const json_t *object);
 
+/* Says on standard error that a trace or capture has begun, for whoever waits to send. */
+void call_say_started(const struct call *call, const char *activity);
+
 /* A member that is a number, followed by `unit`; or "-". */
 void table_number_cell(struct table *table, const json_t *object, const char *key,
 		       const char *unit);

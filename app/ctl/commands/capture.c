@@ -43,11 +43,7 @@ static bool start(struct capture *capture)
 		return error_invalid(&capture->failure, "%s is a terminal", capture->path);
 	}
 	capture->has_started = true;
-	if (capture->call->json)
-		fputs("{\"started\": true}\n", stderr);
-	else
-		fprintf(stderr, "Capturing on %s.\n",
-			capture->call->values[ARG_ON_INTERFACE] ?: "all ports");
+	call_say_started(capture->call, "Capturing");
 	return true;
 }
 

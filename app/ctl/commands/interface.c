@@ -75,7 +75,7 @@ static void print_taps(const json_t *answer)
 
 	json_array_foreach(json_object_get(answer, "interfaces"), i, interface) {
 		const json_t *allowed = json_object_get(interface, "host_allow");
-		if (!json_is_true(json_object_get(interface, "host")))
+		if (!flag_of(interface, "host"))
 			continue;
 		table_cell(&table, "%s", text_of(interface, "name"));
 		if (json_is_string(allowed))

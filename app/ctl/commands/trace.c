@@ -240,11 +240,7 @@ static void take(const json_t *line, void *context)
 	struct trace *trace = context;
 
 	if (has(line, "started")) {
-		if (trace->call->json)
-			fputs("{\"started\": true}\n", stderr);
-		else
-			fprintf(stderr, "Tracing on %s.\n",
-				trace->call->values[ARG_ON_INTERFACE] ?: "all ports");
+		call_say_started(trace->call, "Tracing");
 	} else if (has(line, "ended")) {
 		error_set(trace->error, ERROR_CONFLICT, "%s", text_of(line, "ended"));
 		trace->has_failed = true;

@@ -153,6 +153,19 @@ static bool respell_endpoint(const char *text, char *out, struct error *error)
 			 ip_addr_text(&address).s, port);
 }
 
+static bool respell_listener(const char *text, char *out, struct error *error)
+{
+	struct ip_addr address;
+	uint16_t port;
+
+	if (format_parse_endpoint(text, &address, &port, error) && ip_addr_is_multicast(&address))
+		return error_invalid(error,
+				     "%s is a multicast address, which takes no connections; use "
+				     "one of this machine's",
+				     ip_addr_text(&address).s);
+	return respell_endpoint(text, out, error);
+}
+
 bool format_parse_collector(const char *text, struct ip_addr *address, uint16_t *port,
 			    struct error *error)
 {
@@ -325,7 +338,7 @@ bool format_respell(const char *format, const char *text, const char *folder,
 		{"rss-key", respell_rss_key},
 		{"collector", respell_collector},
 		{"device", respell_device},
-		{"endpoint", respell_endpoint},
+		{"endpoint", respell_listener},
 		{"interface-name", respell_interface_name},
 		{"ip-address", respell_address},
 		{"mac-address", respell_mac},

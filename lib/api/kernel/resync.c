@@ -35,7 +35,7 @@ struct resync {
 	uint64_t n_upsets; /* before it began */
 	bool is_explained, is_unsure, has_failed;
 
-	const struct nlmsghdr *last_message;
+	bool is_new_datagram; /* no route of it has been read */
 	size_t datagram_size;
 	struct position position;
 	ARRAY(struct seam) seams;
@@ -147,6 +147,13 @@ static void serve_events(struct follower *follower)
 		follower_flush(follower);
 }
 
+static void begin_datagram(void *context)
+{
+	struct resync *resync = context;
+
+	resync->is_new_datagram = true;
+}
+
 static void read_route(const struct nlmsghdr *header, void *context)
 {
 	struct resync *resync = context;
@@ -159,11 +166,11 @@ static void read_route(const struct nlmsghdr *header, void *context)
 	struct position position = {0};
 	if (message.prefix.addr.family == IP_V6)
 		position = position_of(message.table, &message.prefix);
-	if (header <= resync->last_message) { /* the buffer has been filled anew */
+	if (resync->is_new_datagram) {
 		note_seam(resync, position);
 		serve_events(follower);
 	}
-	resync->last_message = header;
+	resync->is_new_datagram = false;
 	resync->datagram_size += header->nlmsg_len;
 	resync->position = position;
 	giver_note_dumped(&follower->giver, &message);
@@ -186,10 +193,10 @@ static int dump_routes(struct resync *resync, enum ip_family family)
 {
 	struct rtmsg head = {.rtm_family = netlink_family(family)};
 	struct netlink_request room;
-	int failure =
-		netlink_ask(resync->follower->requests,
-			    netlink_begin(&room, RTM_GETROUTE, NLM_F_DUMP, &head, sizeof(head)),
-			    read_route, resync);
+	int failure = netlink_ask_in_parts(
+		resync->follower->requests,
+		netlink_begin(&room, RTM_GETROUTE, NLM_F_DUMP, &head, sizeof(head)), read_route,
+		begin_datagram, resync);
 
 	note_seam(resync, (struct position){0});
 	follower_drain(resync->follower);

@@ -8,31 +8,19 @@
 /* Each is a series that Prometheus must keep. */
 enum { MOST_SCRAPED_NEXTHOPS = 1000 };
 
-static unsigned wanted_by(const char *word, size_t length)
-{
-	for (int id = SECTION_ROUTER + 1; id < SECTIONS; id++)
-		if (strlen(sections[id].key) == length && !strncmp(sections[id].key, word, length))
-			return 1u << id | (id == SECTION_NEXTHOPS ? WANTS_COUNTING : 0);
-	return 0;
-}
-
 static bool read_wanted(struct request *request, unsigned *wanted)
 {
-	const char *word = request_query(request, "only");
+	const char *keys[SECTIONS] = {NULL};
 
-	*wanted = word ? 0 : ALL_SECTIONS;
-	for (size_t length; word && *word; word += length + (word[length] == ',')) {
-		length = strcspn(word, ",");
-		*wanted |= wanted_by(word, length);
-		if (wanted_by(word, length))
-			continue;
-		error_set(&request->error, ERROR_INVALID, "only: \"%.*s\" is none of ",
-			  (int)RTE_MIN(length, (size_t)60), word);
-		for (int id = SECTION_ROUTER + 1; id < SECTIONS; id++)
-			error_append(&request->error, "%s%s", sections[id].key,
-				     id + 1 < SECTIONS ? ", " : "");
+	*wanted = ALL_SECTIONS;
+	if (!request_query(request, "only"))
+		return true;
+	for (int id = SECTION_ROUTER + 1; id < SECTIONS; id++)
+		keys[id] = sections[id].key;
+	if (!request_choices(request, "only", keys, SECTIONS, wanted))
 		return false;
-	}
+	if (*wanted & 1u << SECTION_NEXTHOPS)
+		*wanted |= WANTS_COUNTING;
 	return true;
 }
 

@@ -6,6 +6,9 @@
 #include "api/running/flat.h"
 #include "base/error.h"
 
+/* For "I" in json_pack. */
+#define NUMBER(n) ((json_int_t)(n))
+
 /* Appends `item`, which may be NULL. On failure the array is freed and becomes NULL. */
 static inline void json_collect(json_t **array, json_t *item)
 {

@@ -66,23 +66,10 @@ static void close_subscription(void *context)
 
 static bool read_types(struct request *request, unsigned *types)
 {
-	const char *word = request_query(request, "types");
-
-	*types = word ? 0 : ~0u;
-	for (size_t length; word; word = word[length] ? word + length + 1 : NULL) {
-		unsigned type = 0;
-		length = strcspn(word, ",");
-		while (type < EVENT_TYPES && (strlen(event_type_names[type]) != length ||
-					      strncmp(event_type_names[type], word, length) != 0))
-			type++;
-		if (type == EVENT_TYPES)
-			return error_invalid(&request->error,
-					     "types: \"%.*s\" is none of link, address, neighbor, "
-					     "lacp and route",
-					     (int)RTE_MIN(length, 60u), word);
-		*types |= 1u << type;
-	}
-	return true;
+	*types = ~0u;
+	return request_choices(request, "types", event_type_names, EVENT_TYPES, types) &&
+	       (*types ||
+		error_invalid(&request->error, "types is empty; leave it out to get all"));
 }
 
 json_t *get_events(struct request *request)

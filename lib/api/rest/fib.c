@@ -5,8 +5,6 @@
 #include "api/routes/route_line.h"
 #include "ctrl/rib/verify.h"
 
-#define NUMBER(n) ((json_int_t)(n))
-
 struct fib_call {
 	const char *vrf; /* NULL for all */
 	struct error *error;

@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
-#include "api/config/formats.h"
 #include "api/rest/audit.h"
 #include "api/rest/endpoints.h"
+#include "api/rest/metrics_port.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -15,7 +14,6 @@
 
 enum {
 	MAX_CONNECTIONS = 512,
-	MAX_SCRAPERS = 64, /* each may hold an answer of megabytes, and none shows a token */
 	IDLE_SECONDS = 30,
 	READING_SECONDS = 3600,	       /* a listing may be on its way to a pager */
 	CONNECTION_MEMORY = 256 << 10, /* for headers, and for each piece of a body */
@@ -106,11 +104,6 @@ static bool check_size(struct request *request, uint64_t size)
 			  limit >> 20);
 }
 
-static bool is_for_metrics(const struct http_door *door)
-{
-	return door == &door->http->metrics_door;
-}
-
 /* All that can be judged by the headers is, before the body is read. */
 static enum MHD_Result admit(const struct http_door *door, struct request *request,
 			     const char *method, const char *path)
@@ -127,8 +120,8 @@ static enum MHD_Result admit(const struct http_door *door, struct request *reque
 		return refuse(request, MHD_HTTP_UNAUTHORIZED, MHD_HTTP_HEADER_WWW_AUTHENTICATE,
 			      "Bearer");
 	}
-	if (is_for_metrics(door) && strcmp(path, "/metrics") != 0) {
-		error_set(error, ERROR_NOT_FOUND, "this port serves only /metrics");
+	if (door->only_path && strcmp(path, door->only_path) != 0) {
+		error_set(error, ERROR_NOT_FOUND, "this port serves only %s", door->only_path);
 		return refuse(request, MHD_HTTP_NOT_FOUND, NULL, NULL);
 	}
 	if (!endpoint_find(request, method, path, allowed) && allowed[0]) {
@@ -199,9 +192,8 @@ static enum MHD_Result answer(const struct http_door *door, struct exchange *exc
 	MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0u);
 	if (request_check_query(request, endpoint->parameters))
 		value = endpoint->handler(request);
-	/* Scrapers that have vanished must not keep the few places from the others. */
-	unsigned patience = is_for_metrics(door) ? IDLE_SECONDS : READING_SECONDS;
-	MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, patience);
+	MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+				  door->reading_seconds);
 	unsigned status = value ? endpoint->status ?: MHD_HTTP_OK : statuses[request->error.kind];
 	audit_request(request, path, status, value, was_recording);
 	drop_body(http, exchange);
@@ -244,8 +236,8 @@ static void on_end(void *http, struct MHD_Connection *connection, void **state,
 	*state = NULL;
 }
 
-static bool open_door(struct http *http, struct http_door *door, int *socket,
-		      const char *certificate, const char *key, struct error *error)
+bool http_open_door(struct http *http, struct http_door *door, int *socket, const char *certificate,
+		    const char *key, struct error *error)
 {
 	struct MHD_OptionItem tls[] = {
 		{MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)certificate},
@@ -261,10 +253,9 @@ static bool open_door(struct http *http, struct http_door *door, int *socket,
 	door->daemon = MHD_start_daemon(
 		flags | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL, on_request, door,
 		MHD_OPTION_LISTEN_SOCKET, *socket, MHD_OPTION_NOTIFY_COMPLETED, on_end, http,
-		MHD_OPTION_CONNECTION_LIMIT,
-		(unsigned)(is_for_metrics(door) ? MAX_SCRAPERS : MAX_CONNECTIONS),
-		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
-		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY, MHD_OPTION_ARRAY,
+		MHD_OPTION_CONNECTION_LIMIT, door->max_connections, MHD_OPTION_CONNECTION_TIMEOUT,
+		(unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+		(size_t)CONNECTION_MEMORY, MHD_OPTION_ARRAY,
 		certificate ? tls : &tls[COUNT_OF(tls) - 1], MHD_OPTION_END);
 	*socket = -1;
 	return door->daemon ||
@@ -275,59 +266,32 @@ static bool open_door(struct http *http, struct http_door *door, int *socket,
 				  : "");
 }
 
-static void close_metrics(struct http *http)
+void http_close_door(struct http_door *door)
 {
-	if (http->metrics_door.daemon)
-		MHD_stop_daemon(http->metrics_door.daemon);
-	http->metrics_door.daemon = NULL;
-	free(http->metrics_endpoint);
-	http->metrics_endpoint = NULL;
-}
-
-/* The old port is closed first, since the new one may overlap it. */
-static bool follow_metrics(void *context, const json_t *config, struct error *error)
-{
-	const char *wanted =
-		json_string_value(json_object_get(json_object_get(config, "metrics"), "listen"));
-	struct http *http = context;
-	struct ip_addr address;
-	uint16_t port;
-	int listener = -1;
-
-	if (wanted && http->metrics_endpoint && strcmp(wanted, http->metrics_endpoint) == 0)
-		return true;
-	close_metrics(http);
-	if (!wanted || (format_parse_endpoint(wanted, &address, &port, error) &&
-			listener_bind(&listener, &address, port, "metrics.listen", error) &&
-			open_door(http, &http->metrics_door, &listener, NULL, NULL, error) &&
-			((http->metrics_endpoint = strdup(wanted)) || error_no_memory(error))))
-		return true;
-	if (listener >= 0)
-		close(listener);
-	error->kind = ERROR_CONFLICT;
-	return false;
+	if (door->daemon)
+		MHD_stop_daemon(door->daemon);
+	door->daemon = NULL;
 }
 
 bool http_start(struct http *http, struct listeners *listeners, struct running *running,
 		struct error *error)
 {
-	*http = (struct http){
-		.running = running, .started = clock_now(), .doors[1].token = listeners->token};
-	json_auto_t *config = running_document(running);
+	struct http_door door = {.max_connections = MAX_CONNECTIONS,
+				 .reading_seconds = READING_SECONDS};
 
-	running->listener = (struct config_listener){follow_metrics, http};
-	return follow_metrics(http, config, error) &&
+	*http = (struct http){.running = running, .started = clock_now(), .doors = {door, door}};
+	http->doors[1].token = listeners->token;
+	return metrics_port_start(http, error) &&
 	       (listeners->tcp_socket < 0 ||
-		open_door(http, &http->doors[1], &listeners->tcp_socket, listeners->certificate,
-			  listeners->key, error)) &&
-	       open_door(http, &http->doors[0], &listeners->unix_socket, NULL, NULL, error);
+		http_open_door(http, &http->doors[1], &listeners->tcp_socket,
+			       listeners->certificate, listeners->key, error)) &&
+	       http_open_door(http, &http->doors[0], &listeners->unix_socket, NULL, NULL, error);
 }
 
 void http_stop(struct http *http)
 {
 	store_whole(&http->running->control->is_closing, true);
 	for (size_t i = 0; i < COUNT_OF(http->doors); i++)
-		if (http->doors[i].daemon)
-			MHD_stop_daemon(http->doors[i].daemon);
-	close_metrics(http); /* last, since a request at another door may open it */
+		http_close_door(&http->doors[i]);
+	metrics_port_stop(http); /* last, since a request at another door may open it */
 }

@@ -3,8 +3,6 @@
 #include "api/kernel/kernel.h"
 #include "api/rest/documents.h"
 
-#define NUMBER(n) ((json_int_t)(n))
-
 json_t *kernel_status_json(struct request *request)
 {
 	struct kernel_status status = kernel_status(request->running->kernel);

@@ -26,6 +26,7 @@ rest_dep = declare_dependency(
       'live.c',
       'lookup.c',
       'named_items.c',
+      'metrics_port.c',
       'neighbors.c',
       'pcapng_write.c',
       'request.c',

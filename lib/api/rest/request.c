@@ -44,6 +44,45 @@ bool request_either(struct request *request, const char *name, const char *first
 	       error_invalid(&request->error, "%s must be %s or %s", name, first, second);
 }
 
+static bool refuse_choice(struct error *error, const char *name, const char *word, size_t length,
+			  const char *const *words, unsigned n_words)
+{
+	const char *separator = " ";
+
+	error_set(error, ERROR_INVALID, "%s: \"%.*s\" is none of", name,
+		  (int)RTE_MIN(length, (size_t)60), word);
+	for (unsigned i = 0; i < n_words; i++) {
+		if (!words[i])
+			continue;
+		error_append(error, "%s%s", separator, words[i]);
+		separator = ", ";
+	}
+	return false;
+}
+
+bool request_choices(struct request *request, const char *name, const char *const *words,
+		     unsigned n_words, unsigned *chosen)
+{
+	const char *word = request_query(request, name);
+
+	if (!word)
+		return true;
+	*chosen = 0;
+	if (!*word)
+		return true;
+	for (size_t length; word; word = word[length] ? word + length + 1 : NULL) {
+		unsigned i = 0;
+		length = strcspn(word, ",");
+		while (i < n_words && !(words[i] && strlen(words[i]) == length &&
+					strncmp(words[i], word, length) == 0))
+			i++;
+		if (i == n_words)
+			return refuse_choice(&request->error, name, word, length, words, n_words);
+		*chosen |= 1u << i;
+	}
+	return true;
+}
+
 bool request_flag(struct request *request, const char *name, bool *flag)
 {
 	return request_either(request, name, "false", "true", flag);

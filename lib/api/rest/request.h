@@ -42,6 +42,9 @@ bool request_prefix(struct request *request, const char *name, struct ip_prefix 
 /* Sets whether it is the second of the two words. */
 bool request_either(struct request *request, const char *name, const char *first,
 		    const char *second, bool *is_second);
+/* Sets a bit for each of `words` that a list split by commas has. A NULL word is no choice. */
+bool request_choices(struct request *request, const char *name, const char *const *words,
+		     unsigned n_words, unsigned *chosen);
 
 /* NULL, with the error set, if it is absent. */
 const char *request_required(struct request *request, const char *name);

@@ -30,17 +30,15 @@ static bool stop(struct router *router, void *snoop, struct slice *slice __rte_u
 /* Returns clock_now. */
 static uint64_t read_clocks(struct snoop_reader *reader)
 {
-	struct timespec date;
 	uint64_t before, after;
 	unsigned n_tries = 0;
 
 	do {
 		before = clock_now();
-		clock_gettime(CLOCK_REALTIME, &date);
+		reader->date = clock_calendar();
 		reader->ticks = rte_rdtsc_precise();
 		after = clock_now();
 	} while (after - before > CLOCKS_APART && ++n_tries < 8);
-	reader->date = date.tv_sec * SECOND + date.tv_nsec;
 	return after;
 }
 

@@ -1,11 +1,10 @@
 /* /v1/status. */
 #include <rte_eal.h>
 
+#include "api/rest/documents.h"
 #include "api/rest/endpoints.h"
 #include "api/rest/kernel_json.h"
 #include "api/rest/route_counts.h"
-
-#define NUMBER(n) ((json_int_t)(n))
 
 static json_t *ask(struct request *request, control_fn *describe)
 {

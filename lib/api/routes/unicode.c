@@ -1,7 +1,8 @@
 #include "api/routes/unicode.h"
 
 #include <errno.h>
-#include <iconv.h>
+
+#include "base/text.h"
 
 enum { LONGEST_CHARACTER = 4 };
 
@@ -29,33 +30,21 @@ static void release(struct stream *stream)
 	iconv_close(*(iconv_t *)stream->state);
 }
 
-static bool push_converter(struct stream **top, const char *encoding, struct error *error)
-{
-	static const struct stream_type type = {sizeof(iconv_t), convert, release};
-	iconv_t converter = iconv_open("UTF-8", encoding);
-
-	if ((intptr_t)converter == -1)
-		return error_fail(error, ERROR_SYSTEM,
-				  "this system cannot convert %s; save the file as UTF-8",
-				  encoding);
-	(*top)->next += 2;
-	if (!stream_push(top, &type, error)) {
-		iconv_close(converter);
-		return false;
-	}
-	*(iconv_t *)(*top)->state = converter;
-	return true;
-}
-
 bool unicode_push(struct stream **top, struct error *error)
 {
-	if (!stream_need(*top, LONGEST_CHARACTER, error))
+	static const struct stream_type type = {sizeof(iconv_t), convert, release};
+	struct text_encoding encoding;
+
+	if (!stream_need(*top, LONGEST_CHARACTER, error) ||
+	    !text_find_encoding((*top)->next, stream_unread(*top), &encoding, error))
 		return false;
-	if (stream_starts_with(*top, "\xff\xfe", 2))
-		return push_converter(top, "UTF-16LE", error);
-	if (stream_starts_with(*top, "\xfe\xff", 2))
-		return push_converter(top, "UTF-16BE", error);
-	if (stream_starts_with(*top, "\xef\xbb\xbf", 3))
-		(*top)->next += 3;
+	(*top)->next += encoding.mark_size;
+	if (!encoding.is_utf16)
+		return true;
+	if (!stream_push(top, &type, error)) {
+		iconv_close(encoding.converter);
+		return false;
+	}
+	*(iconv_t *)(*top)->state = encoding.converter;
 	return true;
 }

@@ -87,10 +87,7 @@ struct fault ipv4_options_check(const struct rte_ipv4_hdr *ip)
 
 static rte_be32_t milliseconds_since_midnight(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return rte_cpu_to_be_32((now.tv_sec % SECONDS_A_DAY * SECOND + now.tv_nsec) / MILLISECOND);
+	return rte_cpu_to_be_32(clock_calendar() % (SECONDS_A_DAY * SECOND) / MILLISECOND);
 }
 
 static bool wants_our_time(const struct router *router, uint16_t vrf, const uint8_t *option,

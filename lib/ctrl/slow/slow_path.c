@@ -35,10 +35,10 @@ static bool accepts(const struct interface *arrival, const struct ip_addr *desti
 /* A BFD daemon sends these to itself, by way of its neighbor (RFC 5881, section 4). */
 static bool is_own_echo(const struct interface *arrival, const struct datagram *datagram)
 {
+	if (!arrival->has_host || !interface_find_address(arrival, &datagram->destination))
+		return false;
 	struct transport transport = transport_of(datagram->frame);
-
-	return arrival->has_host && interface_find_address(arrival, &datagram->destination) &&
-	       control_protocol_of(datagram->frame, &transport) == CONTROL_BFD_ECHO;
+	return control_protocol_of(datagram->frame, &transport) == CONTROL_BFD_ECHO;
 }
 
 static struct fault check_source(const struct router *router, const struct interface *arrival,

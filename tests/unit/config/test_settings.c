@@ -227,6 +227,12 @@ static void bad_cores_and_api_are_refused(void **state)
 		{WAN "api: {listen: localhost:80}",
 		 "hopd.yaml:2: \"localhost:80\" is not an IP address and port; write it as "
 		 "127.0.0.1:8080 or \"[::1]:8080\""},
+		{WAN "metrics: {listen: 224.0.0.1:9100}",
+		 "hopd.yaml:2: 224.0.0.1 is a multicast address, which takes no connections; use "
+		 "one of this machine's"},
+		{WAN "api: {listen: '[ff02::1]:80'}",
+		 "hopd.yaml:2: ff02::1 is a multicast address, which takes no connections; use "
+		 "one of this machine's"},
 		{WAN "api: {listen: 127.0.0.1:0}",
 		 "hopd.yaml:2: \"0\" is not a port; write one from 1 to 65535"},
 		{WAN "state_dir: ~/state",
