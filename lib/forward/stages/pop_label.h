@@ -42,7 +42,9 @@ STAGE bool try_pop(struct burst *burst, size_t position, const struct adjacency 
 	packet->ol_flags &= ~RTE_MBUF_F_RX_RSS_HASH;
 	burst->frames[position] = frame;
 	burst->frame_sizes[position] = new_size;
-	if (!is_routed)
+	if (is_routed)
+		burst->are_all_hashed = false;
+	else
 		emit_frame(burst, position, frame, adjacency, is_layered);
 	return true;
 }

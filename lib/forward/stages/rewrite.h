@@ -63,29 +63,27 @@ _Static_assert(offsetof(struct adjacency, header) + HEADER_ROOM == 24 &&
 		       offsetof(struct adjacency, outlet) == 26 &&
 		       offsetof(struct adjacency, tags_size) == 27 &&
 		       offsetof(struct adjacency, interface) == 28,
-	       "rewrite_four takes an adjacency's fields out of whole words");
+	       "mark_four takes an adjacency's fields out of whole words");
 
 /*
- * try_rewrite for four packets, all or none, with half the loads and stores. Returns a bit for each
- * that is odd, too big or not to be forwarded. Second tags are left for try_rewrite too.
+ * What emit does for four packets of these sizes, all or none, but that it leaves their `headers`
+ * to be written. Returns a bit for each that is odd, too big or not to be forwarded. Second tags
+ * are left for emit too.
  */
-STAGE unsigned rewrite_four(struct burst *burst, size_t first, enum ip_family family,
-			    const struct adjacency *const adjacencies[4], bool is_layered,
-			    bool *is_done)
+STAGE unsigned mark_four(struct burst *burst, size_t first, quad sizes,
+			 const struct adjacency *const adjacencies[4], bool is_layered,
+			 quad headers[4], bool *is_done)
 {
 	const size_t lead = is_layered ? VLAN_TAG_SIZE : 0;
-	uint8_t *frames[4];
-	quad headers[4], ends[4];
+	quad ends[4];
 
 #pragma GCC unroll 4
 	for (size_t i = 0; i < 4; i++) {
 		const uint8_t *end = (const uint8_t *)&adjacencies[i]->mtu;
-		frames[i] = burst->frames[first + i];
 		headers[i] = quad_load(end - MACS_SIZE - lead);
 		ends[i] = is_layered ? quad_load(end - 2 * sizeof(uint32_t)) : headers[i];
 	}
 	quad ways = is_layered ? quads_third_words(ends) : quads_last_words(ends);
-	quad sizes = quad_load(&burst->sizes[first]);
 	unsigned refused = quad_signs(((ways & 0xffff) - sizes) | sizes);
 	*is_done = !refused && !(is_layered && quad_signs(ways << 4));
 	if (unlikely(!*is_done))
@@ -99,9 +97,27 @@ STAGE unsigned rewrite_four(struct burst *burst, size_t first, enum ip_family fa
 		*(four_halves *)&burst->exits[first] =
 			__builtin_convertvector(quads_last_words(ends), four_halves);
 	}
+	return 0;
+}
+
+/* try_rewrite for four packets, with half the loads and stores. Returns as mark_four does. */
+STAGE unsigned rewrite_four(struct burst *burst, size_t first, enum ip_family family,
+			    const struct adjacency *const adjacencies[4], bool is_layered,
+			    bool *is_done)
+{
+	uint8_t *frames[4];
+	quad headers[4];
+
 #pragma GCC unroll 4
 	for (size_t i = 0; i < 4; i++)
-		write_front(frames[i], headers[i], lead, family);
+		frames[i] = burst->frames[first + i];
+	unsigned refused = mark_four(burst, first, quad_load(&burst->sizes[first]), adjacencies,
+				     is_layered, headers, is_done);
+	if (unlikely(!*is_done))
+		return refused;
+#pragma GCC unroll 4
+	for (size_t i = 0; i < 4; i++)
+		write_front(frames[i], headers[i], is_layered ? VLAN_TAG_SIZE : 0, family);
 	return 0;
 }
 

@@ -236,7 +236,7 @@ static struct frame draw_packet(uint64_t *random, unsigned destination, unsigned
 }
 
 static void put_sample(struct sample *sample, uint64_t *random, unsigned number, size_t n_links,
-		       size_t n_rules)
+		       size_t n_rules, bool favours_swaps)
 {
 	*sample = (struct sample){.link = random_below(random, n_links), .is_ip = true};
 	do
@@ -247,6 +247,12 @@ static void put_sample(struct sample *sample, uint64_t *random, unsigned number,
 	for (unsigned i = 0; i < sample->shims.count; i++)
 		sample->shims.items[i] = (struct shim){draw_label(random, n_rules),
 						       draw_ttl(random), random_below(random, 8)};
+	if (favours_swaps && random_below(random, 16)) {
+		static const uint32_t swaps[] = {102, 103, 111, 112};
+		sample->shims.count = sample->shims.count ?: 1;
+		sample->shims.items[0].label =
+			swaps[random_below(random, n_rules > PLAIN_RULES ? 4 : 2)];
+	}
 	if (sample->shims.count && !is_ipv6(&sample->inner) && !random_below(random, 8)) {
 		sample->inner.bytes[AT_IP] = 0; /* as a pseudowire's control word begins */
 		sample->is_ip = false;
@@ -289,7 +295,8 @@ static void compare(size_t n_links, size_t n_rules)
 		rig_use_pipeline(round % rig.n_pipelines);
 		rig_forget();
 		for (size_t n = 0; n < count; n++)
-			put_sample(&samples[n], &random, n, n_links, n_rules);
+			put_sample(&samples[n], &random, n, n_links, n_rules,
+				   round / rig.n_pipelines % 2);
 		rig_run();
 		array_foreach(frame, &rig.sent)
 			expect_due(samples, count, frame);
