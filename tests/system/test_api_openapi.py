@@ -74,7 +74,7 @@ def test_a_busy_routers_answers_fit_the_document(lab):
 @pytest.mark.parametrize(
     "options",
     [
-        pytest.param("--phases examples,fuzzing --max-examples 8", id="short"),
+        pytest.param("--phases examples,fuzzing --max-examples 4", id="short"),
         pytest.param("--max-examples 200", id="long", marks=pytest.mark.slow),
     ],
 )

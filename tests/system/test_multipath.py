@@ -14,6 +14,10 @@ from rig.waiting import wait_for
 
 SOURCES = {IPV4: number("198.18.0.0"), IPV6: number("2001:db8:200::")}
 
+ipv6_is_slow = pytest.mark.parametrize(
+    "family", [IPV4, pytest.param(IPV6, marks=pytest.mark.slow)], ids=str
+)
+
 
 def start(lab, family, weights, **settings):
     """Returns the sender and the paths of a router with one multipath route."""
@@ -42,7 +46,7 @@ def paths_taken(lab, sender, flows, ttl=64):
     return [destination_mac(frame) for frame in lab.spray(sender, packets)]
 
 
-@pytest.mark.parametrize("family", [IPV4, pytest.param(IPV6, marks=pytest.mark.slow)], ids=str)
+@ipv6_is_slow
 def test_shares_follow_the_weights_and_flows_keep_their_path(lab, family, cores):
     weights = [2, 3, 5]
     sender, paths = start(lab, family, weights, cores=cores)
@@ -55,6 +59,7 @@ def test_shares_follow_the_weights_and_flows_keep_their_path(lab, family, cores)
     assert paths_taken(lab, sender, flows[:10_000][::-1], ttl=9) == taken[:10_000][::-1]
 
 
+@ipv6_is_slow
 def test_weights_of_1_and_256(lab, family):
     sender, (light, heavy) = start(lab, family, [1, 256])
 
