@@ -89,6 +89,7 @@ REFUSED = {
     b"\n<!DOCTYPE html>\n<html>1.2.3.4</html>": "web page",
     b"404: Not Found": ':1: "404:" is not an IP address',
     b"1.2.3.4\n1.2.3\n": ':2: "1.2.3" is not an IP address',
+    b"1.2.3.0/24\n5.6.7.0/2": ":2: the last line has host bits",
     b"1.2.3.4, 5.6.7.8\n": "give each entry a line",
     b"1.2.3.0 255.255.255.0\n": "a mask after a slash",
     b"1.2.3.4-1.2.3.3\n": "no range",

@@ -126,9 +126,16 @@ static bool read_lines(struct entry_input *input, struct stream *stream, uint32_
 		if (!stream_unread(stream))
 			return true;
 		++*line;
-		if (!stream_take_line(stream, LINE_LIMIT, &text, error) ||
-		    !read_line(input, text, error))
+		size_t n_masked = input->n_masked;
+		if (!stream_take_line(stream, LINE_LIMIT, &text, error))
 			return false;
+		bool is_ended = stream->next < stream->end || text + strlen(text) < stream->end;
+		if (!read_line(input, text, error))
+			return false;
+		/* A download that stops within "/24" must not block a quarter of all addresses. */
+		if (!is_ended && input->n_masked > n_masked)
+			return error_invalid(error, "the last line has host bits set and no newline, "
+						    "as if it had been cut off");
 	}
 	return false;
 }
