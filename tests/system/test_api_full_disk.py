@@ -56,6 +56,17 @@ def test_a_request_that_does_not_fit_changes_nothing(lab, disk):
     assert api.table("feed") == api.table("other") == table
 
 
+def test_a_full_disk_refuses_a_large_blocklist_and_takes_a_single_entry(lab, disk):
+    lab.peers(1)
+    api, entries = start(lab, blocklists=[{"name": "bad"}]), "/v1/blocklists/bad/entries"
+    fill_up(disk)
+    many = "\n".join(map(nth_prefix, range(20_000)))
+    assert "disk is full" in api.refused(507, "POST", entries, many)
+    assert api.post(entries, ["192.0.2.1"])["entries"] == 1
+    crash_and_resume(lab)
+    assert api.get(entries, format="text") == "192.0.2.1/32\n"
+
+
 def test_emergencies_get_through_when_something_else_fills_the_disk(lab, disk):
     a, b = lab.peers(2)
     api = start(lab)

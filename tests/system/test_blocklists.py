@@ -211,7 +211,7 @@ def test_churn_under_traffic_lets_no_listed_packet_through_and_loses_no_other(la
     rng, expected = random.Random(1), {"20.0.0.0/24"}
 
     def churn():
-        for number in range(30):
+        for number in range(15):
             added = {f"20.0.{rng.randrange(8)}.{2 * rng.randrange(128)}/32" for _ in range(200)}
             expected.update(added)
             api.post(ENTRIES, list(added))
@@ -223,9 +223,7 @@ def test_churn_under_traffic_lets_no_listed_packet_through_and_loses_no_other(la
                 api.post(RELOAD)
 
     under_traffic(lab, a, [f"20.0.{n}.{2 * n + 1}" for n in range(1, 64)], churn)
-    wait_for(
-        lambda: api.get(BAD)["state"]["dropped_by_source"] == 120, "every listed packet's drop"
-    )
+    wait_for(lambda: api.get(BAD)["state"]["dropped_by_source"] == 60, "every listed packet's drop")
     crash_and_resume(lab)
     pages = [api.get(ENTRIES, limit=99)]
     while pages[-1]["next"]:

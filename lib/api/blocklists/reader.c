@@ -134,8 +134,9 @@ static bool read_lines(struct entry_input *input, struct stream *stream, uint32_
 			return false;
 		/* A download that stops within "/24" must not block a quarter of all addresses. */
 		if (!is_ended && input->n_masked > n_masked)
-			return error_invalid(error, "the last line has host bits set and no newline, "
-						    "as if it had been cut off");
+			return error_invalid(error,
+					     "the last line has host bits set and no newline, "
+					     "as if it had been cut off");
 	}
 	return false;
 }
