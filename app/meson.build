@@ -14,6 +14,7 @@ install_data(
   '../config/edge.bird.conf',
   '../config/edge.frr.conf',
   '../config/edge.yaml',
+  '../config/filters.yaml',
   '../config/ixgbe.yaml',
   '../config/scale-out.bird.conf',
   '../config/scale-out.yaml',

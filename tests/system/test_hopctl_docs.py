@@ -68,6 +68,11 @@ def test_the_examples_of_the_page_on_vrfs(lab):
     run_examples(start_with(lab, blocks("yaml", page)), blocks("console", page))
 
 
+def test_the_examples_of_the_page_on_filters(lab):
+    page = (PROJECT / "docs/filters.md").read_text()
+    run_examples(start_with(lab, blocks("yaml", page)), blocks("console", page))
+
+
 def test_the_examples_of_the_page_on_blocklists(lab):
     page = (PROJECT / "docs/blocklists.md").read_text()
     (lab.folder / "attackers.txt").write_text("203.0.113.0/24 ; SBL1\n")
