@@ -220,21 +220,22 @@ static void put_u16(uint8_t *at, unsigned value)
 	at[1] = value;
 }
 
-struct chain {
+struct header_chain {
 	uint8_t *next_header, *end;
 };
 
-static uint8_t *add_header(struct chain *chain, uint8_t protocol, uint8_t length, size_t size)
+static uint8_t *add_header(struct header_chain *chain, uint8_t protocol, uint8_t length,
+			   size_t size)
 {
 	uint8_t *header = chain->end;
 
 	*chain->next_header = protocol;
 	header[1] = length;
-	*chain = (struct chain){header, header + size};
+	*chain = (struct header_chain){header, header + size};
 	return header;
 }
 
-static struct chain write_ip(const struct model_packet *packet, uint8_t *ip)
+static struct header_chain write_ip(const struct model_packet *packet, uint8_t *ip)
 {
 	unsigned offset = packet->fragment == FRAGMENT_LATER ? 8 + below(1000) : 0;
 	bool has_more = packet->fragment == FRAGMENT_FIRST || (offset && below(2));
@@ -245,9 +246,9 @@ static struct chain write_ip(const struct model_packet *packet, uint8_t *ip)
 		put_u16(ip + 6, below(2) << 14 | has_more << 13 | offset);
 		memcpy(ip + 12, packet->addresses[SOURCE].bytes, 4);
 		memcpy(ip + 16, packet->addresses[DESTINATION].bytes, 4);
-		return (struct chain){ip + 9, ip + ip[0] % 16 * 4};
+		return (struct header_chain){ip + 9, ip + ip[0] % 16 * 4};
 	}
-	struct chain chain = {ip + 6, ip + 40};
+	struct header_chain chain = {ip + 6, ip + 40};
 	put_u16(ip, 6 << 12 | packet->numbers[DSCP] << 6 | below(64));
 	memcpy(ip + 8, packet->addresses[SOURCE].bytes, 16);
 	memcpy(ip + 24, packet->addresses[DESTINATION].bytes, 16);
@@ -267,7 +268,7 @@ static void write_frame(struct model_packet *packet, uint8_t *frame)
 
 	for (unsigned i = 0; i < FRAME_ROOM; i += 8)
 		memcpy(frame + i, &(uint64_t){random_next(&seed)}, 8);
-	struct chain chain = write_ip(packet, ip);
+	struct header_chain chain = write_ip(packet, ip);
 	if (packet->has_late_options)
 		add_header(&chain, 60, 0, 8);
 	if (packet->has_ah)
