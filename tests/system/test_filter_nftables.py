@@ -139,7 +139,8 @@ def test_counts_what_nftables_counts(lab, seed):
         wait_for(lambda due=due: sum(n for n, _ in counted()) == due, "hopd's counters")
 
     assert counted() == expected
-    assert len(frames) > 1000 and sum(packets > 0 for packets, _ in expected) > RULES // 4
+    assert len(frames) > 1000
+    assert sum(packets > 0 for packets, _ in expected) > RULES // 4
     actions = [rule["action"] for rule in edge["rules"]] + ["drop"]
     dropped = sum(n for (n, _), action in zip(expected, actions, strict=True) if action == "drop")
     assert api.get("/v1/counters")["drops"]["filtered"] == dropped

@@ -204,4 +204,5 @@ def test_check_refuses_what_could_not_be_built(tmp_path):
     (tmp_path / "hopd.yaml").write_text(str(config | {"filters": [{"name": "f", "rules": rules}]}))
     command = [HOPD, "--check", "--config", tmp_path / "hopd.yaml"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert result.returncode == 1 and "filter f: its rules overlap" in result.stderr
+    assert result.returncode == 1
+    assert "filter f: its rules overlap" in result.stderr

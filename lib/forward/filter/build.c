@@ -36,41 +36,49 @@ static void fill_prefixes(struct prefix_table *table, const struct classes *clas
 		table->entries[i].class = rte_cpu_to_be_16(classes_of_value(classes, i));
 }
 
-static void fill_bytes(uint8_t *table, size_t size, const struct classes *classes)
+static key_bits bits_of(const struct classes classes[FIELDS], enum field field, uint32_t value)
 {
-	for (size_t i = 0; i < size; i++)
-		table[i] = classes_of_value(classes, i);
+	return classes_of_value(&classes[field], value)
+	       << key_fields[field].offset % sizeof(uint64_t) * 8;
 }
 
-static bool fill_ports(struct port_table *table, const struct classes *classes)
+static bool fill_ports(struct filter *filter, struct port_table *table,
+		       const struct classes *classes)
 {
 	const struct class_run *run = classes->runs.items, *end = run + classes->runs.count;
+	__auto_type all = &filter->port_classes;
 	rte_be16_t block[256];
 
-	for (unsigned high = 0; high < COUNT_OF(table->blocks); high++) {
+	for (unsigned high = 0; high < COUNT_OF(table->offsets); high++) {
 		for (unsigned low = 0; low < COUNT_OF(block); low++) {
 			run += run + 1 < end && run[1].first == (high << 8 | low);
 			block[low] = rte_cpu_to_be_16(run->class);
 		}
-		if (!high || memcmp(&table->classes.items[table->blocks[high - 1]], block,
-				    sizeof(block)) != 0) {
-			if (!array_reserve(&table->classes, COUNT_OF(block)))
+		if (!high ||
+		    memcmp(all->items + all->count - COUNT_OF(block), block, sizeof(block)) != 0) {
+			if (!array_reserve(all, COUNT_OF(block)))
 				return false;
-			memcpy(&table->classes.items[table->classes.count], block, sizeof(block));
-			table->classes.count += COUNT_OF(block);
+			memcpy(all->items + all->count, block, sizeof(block));
+			all->count += COUNT_OF(block);
 		}
-		table->blocks[high] = table->classes.count - COUNT_OF(block);
+		table->offsets[high] = (ptrdiff_t)(all->count - COUNT_OF(block)) - (high << 8);
 	}
 	return true;
 }
 
-static void fill_protocols(struct filter *filter, const struct classes *classes)
+static void fill_bytes(struct filter *filter, const struct classes classes[FIELDS])
 {
+	for (unsigned flags = 0; flags < COUNT_OF(filter->tcp_flags); flags++)
+		filter->tcp_flags[flags] = bits_of(classes, FIELD_TCP_FLAGS, flags);
+	for (unsigned dscp = 0; dscp < DSCPS; dscp++)
+		filter->dscps[dscp] = bits_of(classes, FIELD_DSCP, dscp);
+	for (unsigned shape = 0; shape < SHAPES; shape++)
+		filter->shapes[shape] = classes_of_value(&classes[FIELD_SHAPE], shape);
 	for (unsigned protocol = 0; protocol < COUNT_OF(filter->protocols); protocol++) {
 		struct transport_layout layout = transport_layout_of(protocol);
 		filter->protocols[protocol] = (struct protocol_entry){
-			layout.ports, layout.tcp_flags, classes_of_value(classes, protocol),
-			protocol_is_extension(IP_V6, protocol) ? UINT16_MAX : layout.size};
+			bits_of(classes, FIELD_PROTOCOL, protocol), layout.ports, layout.tcp_flags,
+			protocol_is_extension(IP_V6, protocol) ? UINT32_MAX : layout.size};
 	}
 }
 
@@ -94,16 +102,14 @@ static bool build_classes(struct filter *filter, clause_list *clauses)
 		filter->n_classes[field] = classes[field].count;
 	}
 	if (done) {
-		fill_protocols(filter, &classes[FIELD_PROTOCOL]);
+		fill_bytes(filter, classes);
 		fill_prefixes(&filter->destinations, &classes[FIELD_DESTINATION]);
 		fill_prefixes(&filter->sources, &classes[FIELD_SOURCE]);
-		fill_bytes(filter->tcp_flags, n_values[FIELD_TCP_FLAGS], &classes[FIELD_TCP_FLAGS]);
-		fill_bytes(filter->dscps, DSCPS, &classes[FIELD_DSCP]);
-		fill_bytes(filter->shapes, SHAPES, &classes[FIELD_SHAPE]);
 		done = direct4_build(&filter->sources4, &filter->sources) &&
 		       direct4_build(&filter->destinations4, &filter->destinations) &&
-		       fill_ports(&filter->destination_ports, &classes[FIELD_DESTINATION_PORT]) &&
-		       fill_ports(&filter->source_ports, &classes[FIELD_SOURCE_PORT]);
+		       fill_ports(filter, &filter->destination_ports,
+				  &classes[FIELD_DESTINATION_PORT]) &&
+		       fill_ports(filter, &filter->source_ports, &classes[FIELD_SOURCE_PORT]);
 	}
 	for (int field = 0; field < FIELDS; field++)
 		free(classes[field].runs.items);
@@ -229,8 +235,7 @@ void filter_free(struct filter *filter)
 	free(filter->destinations4.top);
 	prefix_table_free(&filter->sources);
 	prefix_table_free(&filter->destinations);
-	free(filter->source_ports.classes.items);
-	free(filter->destination_ports.classes.items);
+	free(filter->port_classes.items);
 	free(filter->threads);
 	free(filter->rules);
 	free(filter->fates);

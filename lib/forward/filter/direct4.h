@@ -1,6 +1,6 @@
 /*
  * The class of an IPv4 address in three loads, by its first 16 bits, the next 8 and the last 8.
- * That is three times as fast as the trie of prefixes.h, for 128 kB and more.
+ * That is faster than the trie of prefixes.h, for 128 kB and more.
  */
 #pragma once
 
@@ -25,4 +25,10 @@ static inline size_t direct4_step(struct direct4 direct, size_t slot, uint8_t by
 	size_t next = direct.nodes[MIN(slot, direct.n_nodes) << 8 | byte];
 
 	return MAX(slot, next);
+}
+
+/* From the slot of its first 16 bits to that of its class. */
+static inline size_t direct4_descend(struct direct4 direct, size_t slot, const uint8_t *address)
+{
+	return direct4_step(direct, direct4_step(direct, slot, address[2]), address[3]);
 }

@@ -13,13 +13,21 @@ struct verdicts {
 	rule_number rules[FILTER_MAX_BURST];
 };
 
-/* Its rule if `known` is for this key, and otherwise 0. */
-static inline uint64_t recall(const union key *known, const union key *key)
+static inline bool is_for(const union key *known, const union key *key)
 {
-	uint64_t rest = known->words[1] ^ key->words[1];
-	bool is_same = !((known->words[0] ^ key->words[0]) | rest << (64 - RULE_SHIFT));
+	return !((known->words[0] ^ key->words[0]) | (known->words[1] ^ key->words[1])
+							     << (64 - RULE_SHIFT));
+}
 
-	return rest >> RULE_SHIFT & -(uint64_t)is_same;
+/* 0 if it does not know. A key that is asked for moves to the front. */
+static inline rule_number recall(struct memo_set *set, const union key *key)
+{
+	if (likely(is_for(&set->keys[0], key)))
+		return set->keys[0].rule;
+	if (!is_for(&set->keys[1], key))
+		return 0;
+	*set = (struct memo_set){{set->keys[1], set->keys[0]}};
+	return set->keys[0].rule;
 }
 
 /* False if some rule is still 0. */
@@ -39,8 +47,7 @@ static bool consult_memo(const struct filter *filter, struct memo_set *memo, str
 		prefetch(v->sets[i]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		const union key *known = v->sets[i]->keys;
-		uint64_t rule = recall(&known[0], &v->keys[i]) | recall(&known[1], &v->keys[i]);
+		uint64_t rule = recall(v->sets[i], &v->keys[i]);
 		v->rules[i] = rule;
 		unknown |= rule - 1;
 	}
@@ -59,7 +66,7 @@ static void classify(const struct filter *filter, enum key_kind kind, const unio
 
 static void remember(struct memo_set *set, const union key *key, rule_number rule)
 {
-	if (recall(&set->keys[0], key))
+	if (recall(set, key))
 		return;
 	set->keys[1] = set->keys[0];
 	set->keys[0].words[0] = key->words[0];

@@ -5,73 +5,74 @@
 #include "forward/filter/state.h"
 #include "forward/protocols.h"
 
-static inline rte_be16_t port_class(const struct port_table *table, uint8_t high, uint8_t low)
-{
-	return table->classes.items[table->blocks[high] + low];
-}
+/* Once only one address in so many goes deeper, a branch is cheaper than a step for each. */
+enum { FEW = 6 };
 
-/* All but the addresses. `transport` can be read as far as TCP's flags. */
-static __rte_always_inline void set_key(const struct filter *filter, union key *key,
-					struct protocol_entry protocol, const uint8_t *transport,
-					uint8_t dscp, uint8_t shape_class, enum key_kind kind)
+/* But for the addresses, all of a plain packet: its shape and kind are 0.
+ * `transport` can be read as far as TCP's flags. */
+static __rte_always_inline void set_key(const struct filter *filter, const rte_be16_t *port_classes,
+					union key *key, const struct protocol_entry *protocol,
+					const uint8_t *transport, size_t dscp)
 {
-	uint32_t ports = *(const unaligned_uint32_t *)transport & protocol.ports;
-	uint8_t flags = transport[offsetof(struct rte_tcp_hdr, tcp_flags)] & protocol.tcp_flags;
-	uint64_t source = port_class(&filter->source_ports, ports, ports >> 8);
-	uint64_t destination = port_class(&filter->destination_ports, ports >> 16, ports >> 24);
+	size_t ports = rte_be_to_cpu_32(*(const unaligned_uint32_t *)transport & protocol->ports);
+	uint8_t flags = transport[offsetof(struct rte_tcp_hdr, tcp_flags)] & protocol->tcp_flags;
 
-#define AT(member) (offsetof(union key, member) % sizeof(uint64_t) * 8)
-	key->words[0] = source << AT(source_port) | destination << AT(destination_port);
-	key->words[1] = (uint64_t)filter->tcp_flags[flags] << AT(tcp_flags) |
-			(uint64_t)filter->dscps[dscp] << AT(dscp) |
-			(uint64_t)shape_class << AT(shape) |
-			(uint64_t)protocol.class << AT(protocol) | (uint64_t)kind << AT(kind);
-#undef AT
+	key->words[0] = 0;
+	key->source_port = port_classes[(ports >> 16) + filter->source_ports.offsets[ports >> 24]];
+	key->destination_port =
+		port_classes[(uint16_t)ports +
+			     filter->destination_ports.offsets[(uint16_t)ports >> 8]];
+	key->words[1] = protocol->class | filter->tcp_flags[flags] | filter->dscps[dscp];
 }
 
 static __rte_noinline void set_odd_key(const struct filter *filter, union key *key,
 				       enum ip_family family, const uint8_t *ip, uint8_t dscp)
 {
 	struct headers headers = headers_of(family, ip);
-	struct protocol_entry protocol = filter->protocols[headers.protocol];
 	uint8_t transport[sizeof(struct rte_tcp_hdr)] = {0};
 
 	if (headers.transport)
 		memcpy(transport, headers.transport, transport_layout_of(headers.protocol).size);
-	set_key(filter, key, protocol, transport, dscp, filter->shapes[headers.shape],
-		headers.kind);
+	set_key(filter, filter->port_classes.items, key, &filter->protocols[headers.protocol],
+		transport, dscp);
+	key->shape = filter->shapes[headers.shape];
+	key->kind = headers.kind;
 }
 
 static __rte_always_inline void read_headers(const struct filter *filter, enum ip_family family,
 					     uint8_t *const *frames, size_t count,
 					     union key *restrict keys, uint32_t *restrict sizes)
 {
-	const uint8_t plain_shape = filter->shapes[FRAGMENT_NONE];
+	const rte_be16_t *port_classes = filter->port_classes.items;
 
 	for (size_t i = 0; i < count; i++) {
 		const uint8_t *ip = frames[i] + sizeof(struct ethernet);
 		const struct rte_ipv4_hdr *v4 = (const void *)ip;
 		const struct rte_ipv6_hdr *v6 = (const void *)ip;
 		unsigned fixed = family == IP_V4 ? sizeof(*v4) : sizeof(*v6);
-		struct protocol_entry protocol =
-			filter->protocols[family == IP_V4 ? v4->next_proto_id : v6->proto];
+		const struct protocol_entry *protocol =
+			&filter->protocols[family == IP_V4 ? v4->next_proto_id : v6->proto];
 		unsigned size = family == IP_V4 ? rte_be_to_cpu_16(v4->total_length)
 						: fixed + rte_be_to_cpu_16(v6->payload_len);
 		uint8_t dscp = family == IP_V4 ? v4->type_of_service >> 2
 					       : rte_be_to_cpu_32(v6->vtc_flow) >> 22 & (DSCPS - 1);
 
 		sizes[i] = size;
-		if (unlikely(size < fixed + protocol.plain_size ||
+		if (unlikely(size - fixed < protocol->plain_size ||
 			     (family == IP_V4 &&
 			      (v4->version_ihl != RTE_IPV4_VHL_DEF || ipv4_is_fragment(v4)))))
 			set_odd_key(filter, &keys[i], family, ip, dscp);
 		else
-			set_key(filter, &keys[i], protocol, ip + fixed, dscp, plain_shape,
-				KEY_WHOLE);
+			set_key(filter, port_classes, &keys[i], protocol, ip + fixed, dscp);
 	}
 }
 
-/* Goes down the trie level by level for the whole burst, without a branch for each address. */
+static inline void set_address(union key *key, enum field field, rte_be16_t class)
+{
+	*(field == FIELD_SOURCE ? &key->source : &key->destination) = class;
+}
+
+/* Goes down the trie level by level for the whole burst. */
 static __rte_always_inline void read_addresses(const struct prefix_table *table,
 					       enum ip_family family, uint8_t *const *frames,
 					       size_t offset, size_t count,
@@ -82,28 +83,31 @@ static __rte_always_inline void read_addresses(const struct prefix_table *table,
 	const uint8_t *positions = table->positions.items;
 	const prefix_slot *first = slots + (uint16_t)root * PREFIX_NODE_SLOTS;
 	size_t first_byte = offset + positions[(uint16_t)root];
-	prefix_slot found[FILTER_MAX_BURST], any = 0;
+	prefix_slot found[FILTER_MAX_BURST];
+	size_t n_deeper = count;
 
 	for (size_t i = 0; i < count; i++)
-		any |= found[i] = first[frames[i][first_byte]] | (root & ~UINT16_MAX);
-	while ((uint16_t)any) {
-		any = 0;
+		found[i] = first[frames[i][first_byte]] | (root & ~UINT16_MAX);
+	while ((uint16_t)root && n_deeper > count / FEW) {
+		n_deeper = 0;
 		for (size_t i = 0; i < count; i++) {
-			size_t node = (uint16_t)found[i];
-			uint8_t byte = frames[i][offset + positions[node]];
-			any |= found[i] =
-				slots[node * PREFIX_NODE_SLOTS + byte] | (found[i] - node);
+			prefix_slot slot = found[i] =
+				prefix_step(slots, positions, found[i], frames[i] + offset);
+			n_deeper += (uint16_t)slot != 0;
 		}
 	}
 	for (size_t i = 0; i < count; i++) {
 		const uint8_t *address = frames[i] + offset;
-		size_t number = found[i] >> PREFIX_SLOT_SHIFT, parent = entries[number].parent;
+		prefix_slot slot = found[i];
+		while (unlikely((uint16_t)slot))
+			slot = prefix_step(slots, positions, slot, address);
+		size_t number = slot >> PREFIX_SLOT_SHIFT, parent = entries[number].parent;
 		/* The first step up is too common for a branch. */
 		size_t fits = -(size_t)prefix_entry_contains(&entries[number], family, address);
 		number = parent ^ ((number ^ parent) & fits);
 		while (unlikely(!prefix_entry_contains(&entries[number], family, address)))
 			number = entries[number].parent;
-		*(rte_be16_t *)&keys[i].bytes[key_fields[field].offset] = entries[number].class;
+		set_address(&keys[i], field, entries[number].class);
 	}
 }
 
@@ -111,16 +115,28 @@ static __rte_always_inline void read_directly(struct direct4 direct, uint8_t *co
 					      size_t offset, size_t count, union key *restrict keys,
 					      enum field field)
 {
-	uint16_t slots[FILTER_MAX_BURST];
+	uint32_t slots[FILTER_MAX_BURST];
+	size_t n_deeper = 0;
 
-	for (size_t i = 0; i < count; i++)
-		slots[i] = direct.top[rte_be_to_cpu_16(
+	for (size_t i = 0; i < count; i++) {
+		size_t slot = direct.top[rte_be_to_cpu_16(
 			*(const unaligned_uint16_t *)(frames[i] + offset))];
+		slots[i] = slot;
+		n_deeper += slot < direct.n_nodes;
+	}
+	if (n_deeper < count / FEW) {
+		for (size_t i = 0; i < count; i++) {
+			size_t slot = slots[i];
+			if (unlikely(slot < direct.n_nodes))
+				slot = direct4_descend(direct, slot, frames[i] + offset);
+			set_address(&keys[i], field, rte_cpu_to_be_16(slot - direct.n_nodes));
+		}
+		return;
+	}
 	for (size_t i = 0; i < count; i++)
-		slots[i] = direct4_step(direct, slots[i], frames[i][offset + 2]);
-	for (size_t i = 0; i < count; i++)
-		*(rte_be16_t *)&keys[i].bytes[key_fields[field].offset] = rte_cpu_to_be_16(
-			direct4_step(direct, slots[i], frames[i][offset + 3]) - direct.n_nodes);
+		set_address(&keys[i], field,
+			    rte_cpu_to_be_16(direct4_descend(direct, slots[i], frames[i] + offset) -
+					     direct.n_nodes));
 }
 
 static __rte_always_inline void read_side(const struct filter *filter, enum ip_family family,

@@ -35,6 +35,15 @@ void prefix_table_free(struct prefix_table *table);
 /* The numbers of one of its prefixes and of all that lie within that. */
 struct span prefix_table_within(const struct prefix_table *table, const struct ip_prefix *prefix);
 
+/* One level down. A slot that has its candidate stays as it is. */
+static inline prefix_slot prefix_step(const prefix_slot *slots, const uint8_t *positions,
+				      prefix_slot slot, const uint8_t *address)
+{
+	size_t node = (uint16_t)slot;
+
+	return slots[node * PREFIX_NODE_SLOTS + address[positions[node]]] | (slot - node);
+}
+
 static inline bool prefix_entry_contains(const struct prefix_entry *entry, enum ip_family family,
 					 const uint8_t *address)
 {

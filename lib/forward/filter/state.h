@@ -8,18 +8,21 @@
 
 /* Blocks of 256 ports in which no rule begins or ends are shared, so few are in the cache. */
 struct port_table {
-	uint32_t blocks[256]; /* where each begins in `classes` */
-	ARRAY(rte_be16_t) classes;
+	ptrdiff_t offsets[256]; /* by a port's high byte: from the port to its place in port_classes
+				 */
 };
+
+/* A class that is a key_bits lies where it belongs in a key's second word. */
+typedef uint32_t key_bits;
 
 struct protocol_entry {
+	_Alignas(16) key_bits class;
 	uint32_t ports; /* these two as in struct transport_layout */
 	uint8_t tcp_flags;
-	uint8_t class;
-	uint16_t plain_size; /* with fewer bytes, headers_of has to look at the packet */
+	uint32_t plain_size; /* with fewer bytes, headers_of has to look at the packet */
 };
 
-/* The newer of two keys comes first. */
+/* The key that was used last comes first. */
 struct memo_set {
 	_Alignas(32) union key keys[2];
 };
@@ -45,8 +48,10 @@ struct rule_state {
 /* What is by rule has the rules from 1, then the default, then evasion. */
 struct filter {
 	struct protocol_entry protocols[256];
-	uint8_t tcp_flags[256], dscps[DSCPS], shapes[SHAPES];
+	key_bits tcp_flags[256], dscps[DSCPS];
+	uint8_t shapes[SHAPES];
 	struct port_table source_ports, destination_ports;
+	ARRAY(rte_be16_t) port_classes;
 	struct prefix_table sources, destinations;
 	struct direct4 sources4, destinations4;
 	unsigned n_classes[FIELDS];

@@ -2,6 +2,7 @@
 #include <netinet/icmp6.h>
 #include <netinet/ip_icmp.h>
 
+#include "ctrl/filters.h"
 #include "support/control_frame.h"
 #include "support/label_frame.h"
 #include "support/rig.h"
@@ -484,6 +485,34 @@ TEST(a_source_without_a_way_back)
 	provoke(DROP_REVERSE_PATH, udp_frame(0, NOWHERE, FAR, 100), 0);
 }
 
+static void filter_all(enum filter_action action)
+{
+	struct filter_rule rule = {
+		.action = action, .identity = action, .rate = {.per_second = 1e-6}};
+	struct filter_settings filter = {"edge", {&rule, 1, 1}, FILTER_ACCEPT};
+	struct error error;
+
+	assert_true(
+		filters_stage(rig.router, &(struct settings){.filters = {&filter, 1, 1}}, &error));
+	strcpy(rig_settings("eth0")->screening.filter_in, filter.name);
+	rig_reconfigure();
+	filters_unstage(rig.router);
+}
+
+TEST(what_a_filter_refuses)
+{
+	start();
+	filter_all(FILTER_DROP);
+	provoke(DROP_FILTERED, to(FAR), 0);
+	filter_all(FILTER_REJECT);
+	provoke_error(DROP_FILTER_REJECTED, to(FAR), ICMP_DEST_UNREACH, ICMP_PKT_FILTERED);
+	filter_all(FILTER_LIMIT);
+	provoke(DROP_FILTER_RATE, to(FAR), 0);
+	filter_all(FILTER_ACCEPT);
+	struct frame tcp = frame_with(to(FAR), AT_PROTOCOL, 1, IPPROTO_TCP);
+	provoke(DROP_FILTER_EVASION, frame_with(tcp, AT_FRAGMENT, 2, 1), 0);
+}
+
 TEST(a_full_hold_queue)
 {
 	start();
@@ -644,6 +673,7 @@ int main(void)
 		RIG_TEST(each_class_of_flood_is_policed_under_its_own_name),
 		RIG_TEST(each_class_of_flood_at_linux_is_policed_under_its_own_name),
 		RIG_TEST(a_source_without_a_way_back),
+		RIG_TEST(what_a_filter_refuses),
 		RIG_TEST(a_full_hold_queue),
 		RIG_TEST(a_control_thread_that_is_behind),
 		RIG_TEST(a_worker_that_is_behind_with_its_share),
