@@ -16,13 +16,26 @@
 
 enum { UNDECIDED = UINT8_MAX }; /* in place of an outlet */
 
+/* All of a burst's buckets would not fit into the nearest cache at once. */
+enum { BUCKETS_AHEAD = 12, BUCKET_VECTORS = BUCKET_SLOTS * sizeof(station) / sizeof(lanes) };
+
+typedef station slot_lanes __attribute__((vector_size(sizeof(lanes))));
+
+/* The arrays run past the burst's end, for whole vectors and for prefetching. */
 struct lookups {
 	const struct bridge *bridges[BURST]; /* only the first, in a uniform burst */
 	const struct station_table *tables[BURST];
-	station sources[BURST], destinations[BURST]; /* as keys */
-	uint32_t source_buckets[BURST], destination_buckets[BURST];
-	uint8_t source_slots[BURST]; /* a bit, or none */
+	station sources[BURST + 4];	 /* with the member that each has come in on */
+	station destinations[BURST + 4]; /* as keys */
+	const station *source_buckets[BURST + 4 + BUCKETS_AHEAD];
+	const station *destination_buckets[BURST + 4 + BUCKETS_AHEAD];
+	/* A bit for the source's slot if it is in place, above the destination's member. */
+	uint32_t found[BURST + 4];
 };
+
+static const _Alignas(RTE_CACHE_LINE_SIZE) station no_bucket[BUCKET_SLOTS] = {
+	NO_STATION, NO_STATION, NO_STATION, NO_STATION,
+	NO_STATION, NO_STATION, NO_STATION, NO_STATION};
 
 static inline station load_station(const uint8_t *bytes)
 {
@@ -35,28 +48,6 @@ static inline station load_station(const uint8_t *bytes)
 static inline uint16_t arrival_at(const struct burst *burst, size_t position, bool is_uniform)
 {
 	return inlet_interface(is_uniform ? burst->inlet : burst->inlets[position]);
-}
-
-/* The first slot whose MAC ends as the key's does, or else the last. The caller must compare. */
-static inline size_t likeliest_slot(const station *bucket, station key)
-{
-	const unsigned last = 1u << (2 * BUCKET_SLOTS - 1), upper_halves = 0xaaaa;
-	uint32_t end = key >> 32;
-	unsigned matches = 0;
-
-#if defined(__AVX512F__)
-	matches = _mm512_cmpeq_epi32_mask(_mm512_load_si512(bucket), _mm512_set1_epi32(end));
-#elif defined(__AVX2__)
-	for (size_t i = 0; i < BUCKET_SLOTS; i += 4)
-		matches |= _mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(
-				   _mm256_load_si256((const void *)&bucket[i]),
-				   _mm256_set1_epi32(end)))
-			   << 2 * i;
-#else
-	for (size_t i = 0; i < BUCKET_SLOTS; i += 2)
-		matches |= quad_signs((quad)(quad_load(&bucket[i]) == end)) << 2 * i;
-#endif
-	return __builtin_ctz((matches & upper_halves) | last) / 2;
 }
 
 /* False if no frame is of a member. */
@@ -75,80 +66,143 @@ static inline bool find_bridges(const struct worker *worker, struct lookups *loo
 	return has_any;
 }
 
+static inline void skip_lookup(struct lookups *lookups, size_t position)
+{
+	lookups->sources[position] = lookups->destinations[position] = 0;
+	lookups->source_buckets[position] = lookups->destination_buckets[position] = no_bucket;
+}
+
 STAGE void find_buckets(const struct burst *burst, struct lookups *restrict lookups,
 			bool is_uniform)
 {
 	const struct station_table *only = lookups->tables[0];
+	size_t count = burst->count;
 
 #pragma GCC unroll 2
-	for (size_t i = 0, count = burst->count; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct station_table *table = is_uniform ? only : lookups->tables[i];
-		if (!is_uniform && !table)
+		if (!is_uniform && !table) {
+			skip_lookup(lookups, i);
 			continue;
+		}
 		const uint8_t *frame = burst->frames[i];
 		prefetch(burst->frames[i + FRAMES_AHEAD]);
 		station destination = load_station(frame) << STATION_MEMBER_BITS;
 		station source = station_key_of(load_station(frame + MACS_SIZE - sizeof(station)));
-		size_t from = stations_home(table, source), to = stations_home(table, destination);
-		prefetch(&table->slots[from * BUCKET_SLOTS]);
-		prefetch(&table->slots[to * BUCKET_SLOTS]);
-		lookups->sources[i] = source;
+		lookups->sources[i] = source | arrival_at(burst, i, is_uniform);
 		lookups->destinations[i] = destination;
-		lookups->source_buckets[i] = from;
-		lookups->destination_buckets[i] = to;
+		lookups->source_buckets[i] =
+			&table->slots[stations_home(table, source) * BUCKET_SLOTS];
+		lookups->destination_buckets[i] =
+			&table->slots[stations_home(table, destination) * BUCKET_SLOTS];
+	}
+	for (size_t i = count; i < count + 4; i++)
+		skip_lookup(lookups, i);
+	for (size_t i = count + 4; i < count + 4 + BUCKETS_AHEAD; i++)
+		lookups->source_buckets[i] = lookups->destination_buckets[i] = no_bucket;
+}
+
+/* What `found` is to hold lies in the first and third words, ORed, with the member inverted. */
+STAGE quad search_buckets(const struct lookups *lookups, size_t position)
+{
+	static const _Alignas(RTE_CACHE_LINE_SIZE) station slot_bits[BUCKET_SLOTS] = {
+		1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 21, 1 << 22, 1 << 23};
+	const slot_lanes *from = (const slot_lanes *)lookups->source_buckets[position];
+	const slot_lanes *to = (const slot_lanes *)lookups->destination_buckets[position];
+	station source = lookups->sources[position], destination = lookups->destinations[position];
+	slot_lanes matches = {0};
+	quad parts[LANES / 4], folded = {0};
+
+	prefetch(lookups->source_buckets[position + BUCKETS_AHEAD]);
+	prefetch(lookups->destination_buckets[position + BUCKETS_AHEAD]);
+#pragma GCC unroll 4
+	for (size_t n = 0; n < BUCKET_VECTORS; n++) {
+		slot_lanes slots = to[n], keys = slots & ~(station)UINT16_MAX;
+		matches |= (slot_lanes)(from[n] == source) & ((const slot_lanes *)slot_bits)[n];
+		matches |= (slot_lanes)(keys == destination) & (~slots & UINT16_MAX);
+	}
+	memcpy(parts, &matches, sizeof(parts));
+#pragma GCC unroll 4
+	for (size_t n = 0; n < COUNT_OF(parts); n++)
+		folded |= parts[n];
+	return folded;
+}
+
+/* An unknown destination gets the member of an empty slot. */
+STAGE void find_stations(struct lookups *lookups, size_t count)
+{
+	for (size_t i = 0; i < count; i += 4) {
+		quad first = __builtin_shufflevector(search_buckets(lookups, i),
+						     search_buckets(lookups, i + 1), 0, 2, 4, 6);
+		quad second = __builtin_shufflevector(search_buckets(lookups, i + 2),
+						      search_buckets(lookups, i + 3), 0, 2, 4, 6);
+		quad found = (__builtin_shufflevector(first, second, 0, 2, 4, 6) |
+			      __builtin_shufflevector(first, second, 1, 3, 5, 7)) ^
+			     UINT16_MAX;
+		memcpy(&lookups->found[i], &found, sizeof(found));
+	}
+	rte_atomic_thread_fence(__ATOMIC_ACQUIRE);
+}
+
+/* A station is seldom new to the bits, and a load costs less than a store to such an address. */
+static inline void note_source(const struct station_table *table, uint8_t *used,
+			       const struct lookups *lookups, size_t position)
+{
+	size_t bucket = (size_t)(lookups->source_buckets[position] - table->slots) / BUCKET_SLOTS;
+	uint32_t slot = lookups->found[position] >> STATION_MEMBER_BITS;
+
+	if (unlikely(slot & ~load_whole(&used[bucket])))
+		stations_note_use(used, bucket, slot);
+}
+
+/* A bucket that changed while it was read may have named any member, so that is checked. */
+STAGE void find_ways(const struct worker *worker, const struct lookups *lookups,
+		     member_way ways[restrict BURST], bool is_uniform)
+{
+	const struct bridge_member *members = worker->plane->bridge_members;
+	const struct station_table *table = lookups->tables[0];
+	const struct bridge *bridge = lookups->bridges[0];
+	uint8_t *used = is_uniform ? stations_used_by(table, worker->index) : NULL;
+	const struct burst *burst = &worker->burst;
+
+#pragma GCC unroll 4
+	for (size_t i = 0, count = burst->count; i < count; i++) {
+		const struct bridge_member *departure = &members[(uint16_t)lookups->found[i]];
+		ways[i] = 0;
+		if (!is_uniform) {
+			bridge = lookups->bridges[i];
+			table = lookups->tables[i];
+			if (!bridge || is_tag_at(burst->frames[i] + MACS_SIZE))
+				continue; /* the tag may be that of a disabled VLAN */
+			used = stations_used_by(table, worker->index);
+		}
+		note_source(table, used, lookups, i);
+		if (likely(load_whole(&departure->bridge) == bridge))
+			ways[i] = observe(&departure->way);
 	}
 }
 
 /* A frame for the router gets NO_OUTLET from the table, like one that is of no member. */
-STAGE void find_outlets(struct worker *worker, struct lookups *restrict lookups, bool is_uniform)
+STAGE void find_outlets(struct worker *worker, const struct lookups *restrict lookups,
+			bool is_uniform)
 {
-	const struct bridge_member *members = worker->plane->bridge_members;
-	const struct station_table *only = lookups->tables[0];
-	struct burst *burst = &worker->burst;
-	uint16_t only_arrival = arrival_at(burst, 0, true);
+	struct burst *restrict burst = &worker->burst;
+	size_t count = burst->count;
+	uint32_t only_arrival = arrival_at(burst, 0, true);
+	member_way ways[BURST];
 
-#pragma GCC unroll 2
-	for (size_t i = 0, count = burst->count; i < count; i++) {
-		const struct station_table *table = is_uniform ? only : lookups->tables[i];
-		if (!is_uniform && !table)
-			continue;
-		uint16_t arrival = is_uniform ? only_arrival : arrival_at(burst, i, false);
-		station source = lookups->sources[i], destination = lookups->destinations[i];
-		const station *from = &table->slots[lookups->source_buckets[i] * BUCKET_SLOTS];
-		const station *to = &table->slots[lookups->destination_buckets[i] * BUCKET_SLOTS];
-		size_t slot = likeliest_slot(from, source);
-		bool is_in_place = load_whole(&from[slot]) == (source | arrival);
-		station found = observe(&to[likeliest_slot(to, destination)]);
-		uint16_t departure = station_member(found);
-		member_way way = observe(&members[departure].way);
+	find_ways(worker, lookups, ways, is_uniform);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t found = lookups->found[i], departure = found & UINT16_MAX;
+		uint32_t arrival = is_uniform ? only_arrival : inlet_interface(burst->inlets[i]);
 		uint32_t size = burst->frame_sizes[i];
-		bool is_plain = is_in_place & (station_key_of(found) == destination) &
-				(departure != arrival) & (size >= sizeof(struct ethernet)) &
-				(size <= member_way_room(way));
-		if (!is_uniform) /* the tag may be that of a disabled VLAN */
-			is_plain &= !is_tag_at(burst->frames[i] + MACS_SIZE);
-		lookups->source_slots[i] = is_in_place << slot;
+		bool is_plain = (found != departure) & (departure != arrival) &
+				(size >= RTE_ETHER_HDR_LEN) & (size <= (ways[i] & UINT16_MAX));
 		burst->exits[i] = departure;
-		burst->ports[i] = member_way_outlet(way) | (is_plain - 1);
+		burst->ports[i] = is_plain ? member_way_outlet(ways[i]) : UNDECIDED;
 	}
-}
-
-/* A station is seldom new to the bits, and a load costs less than a store to such an address. */
-STAGE void note_sources(const struct worker *worker, const struct lookups *lookups, bool is_uniform)
-{
-	uint8_t *only = is_uniform ? stations_used_by(lookups->tables[0], worker->index) : NULL;
-
-#pragma GCC unroll 4
-	for (size_t i = 0, count = worker->burst.count; i < count; i++) {
-		if (!is_uniform && !lookups->tables[i])
-			continue;
-		uint8_t *used =
-			is_uniform ? only : stations_used_by(lookups->tables[i], worker->index);
-		if (unlikely(lookups->source_slots[i] &
-			     ~load_whole(&used[lookups->source_buckets[i]])))
-			stations_note_use(used, lookups->source_buckets[i],
-					  lookups->source_slots[i]);
-	}
+	for (size_t i = 0; !is_uniform && i < count; i++)
+		burst->ports[i] = lookups->bridges[i] ? burst->ports[i] : NO_OUTLET;
 }
 
 /* The router's own MACs never move: another VRRP router may speak from one. */
@@ -281,8 +335,8 @@ STAGE bool bridge_frames(struct worker *worker, const struct worker_plan *plan,
 		return true;
 	begin_early(burst);
 	find_buckets(burst, &lookups, is_uniform);
+	find_stations(&lookups, burst->count);
 	find_outlets(worker, &lookups, is_uniform);
-	note_sources(worker, &lookups, is_uniform);
 	bridge_undecided(worker, plan, queue, &lookups);
 	if (!is_uniform || !load_whole(&lookups.bridges[0]->has_only_ports))
 		fit_to_members(worker);
