@@ -55,7 +55,7 @@ static struct verdict route_one(struct worker *worker, struct screener screener,
 	if (nhop_adjacency(plane->nhops, hop)->action == ACTION_MULTIPATH)
 		worker_expect_groups(worker);
 	burst->hashes[position] = flow_hash(plane, packet);
-	burst->taken[position] = way_counted_hop(&way);
+	burst->taken[position] = way.hop;
 	packet_decrement_ttl(packet);
 	if (way.labels.count) {
 		packet_label_ip(packet, &way.labels);

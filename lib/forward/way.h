@@ -16,19 +16,12 @@ struct pushed_labels {
 struct way {
 	hop_id hop; /* with one path */
 	const struct adjacency *adjacency;
-	hop_id labelled_hop; /* the first that had labels, if any had */
 	struct pushed_labels labels;
 };
 
 static inline const rte_be32_t *pushed_labels_top(const struct pushed_labels *labels)
 {
 	return labels->entries + MOST_LABELS_PUSHED - labels->count;
-}
-
-/* The next hop that its packets are counted for. */
-static inline hop_id way_counted_hop(const struct way *way)
-{
-	return way->labels.count ? way->labelled_hop : way->hop;
 }
 
 /* What is left of an MTU for a packet under these labels. */
@@ -48,8 +41,6 @@ static inline void way_gather_labels(const struct nhop_table *nhops, struct way 
 {
 	while (way->adjacency->action == ACTION_LABEL) {
 		const struct adjacency *labelled = way->adjacency;
-		if (!way->labels.count)
-			way->labelled_hop = way->hop;
 		way->labels.count += labelled->n_labels;
 		if (way->labels.count > MOST_LABELS_PUSHED) {
 			way->adjacency = &plain_adjacencies[ACTION_BLACKHOLE];

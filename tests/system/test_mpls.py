@@ -6,6 +6,7 @@ from io import BytesIO
 from ipaddress import ip_address
 
 from scapy.contrib.mpls import MPLS
+from scapy.layers.inet import IP
 from scapy.layers.l2 import Ether
 from scapy.utils import PcapWriter
 
@@ -14,7 +15,7 @@ from rig.families import IPV4, IPV6
 from rig.hopctl import Hopctl
 from rig.link import Cable
 from rig.openvswitch import OpenVswitch, TaggedHost
-from rig.packets import ip_bytes, only, udp
+from rig.packets import icmp_error, ip_bytes, only, udp
 from rig.snooping import snooping, traced, tshark
 from rig.taps import Tap
 from rig.waiting import wait_for
@@ -85,6 +86,39 @@ def test_labels_are_accepted_only_while_the_interface_says_so(lab, cores):
     assert api.get(f"/v1/interfaces/{a.name}")["mpls"] is True
     a.send(frame)
     assert ip_bytes(b.receive()) == bytes(packet)
+
+
+def test_filters_see_packets_after_a_pop_and_before_a_push(lab):
+    a, b = lab.peers(2)
+    a.config |= {"mpls": True, "filter": {"in": "inward"}}
+    b.config["filter"] = {"out": "outward"}
+    lab.start(
+        routes=[f"198.51.100.0/24 encap mpls 300 via {b.address}", "102 dev lo"],
+        filters=[
+            {"name": "inward", "rules": [{"action": "drop", "destination": "198.51.100.2/32"}]},
+            {"name": "outward", "rules": [{"action": "reject", "destination": "198.51.100.3/32"}]},
+        ],
+    )
+    packets = [udp(a.address, f"198.51.100.{host}") for host in (1, 2, 3)]
+
+    sent = lab.exchange(a, *(labelled(a, packet, (102, 64)) for packet in packets))
+    assert [(frame[MPLS].label, frame[IP].dst) for frame in sent[b]] == [(300, "198.51.100.1")]
+    assert [icmp_error(frame, packets[2]) for frame in sent[a]] == [(3, 13)]
+
+
+def test_labels_come_and_go_on_a_bridge(lab):
+    a, b = lab.peers(2)
+    member = {"name": b.name, "device": b.config["device"]}
+    b.config = {"name": "br0", "bridge": [b.name], "mpls": True} | {
+        key: b.config[key] for key in ("mac", "addresses")
+    }
+    routes = [f"100 as 200 via inet {b.address}", f"101 via inet {a.address}"]
+    lab.start(interfaces=[member], routes=[*routes, f"{FAR[IPV4]} encap mpls 300 via {b.address}"])
+    packet = udp(b.address, FAR[IPV4], ttl=8)
+
+    assert only(lab.exchange(b, labelled(b, packet, (100, 9))), b)[MPLS].label == 200
+    assert ip_bytes(only(lab.exchange(b, labelled(b, packet, (101, 9))), a)) == bytes(packet)
+    assert only(lab.exchange(a, udp(a.address, FAR[IPV4])), b)[MPLS].label == 300
 
 
 def test_traces_and_captures_follow_the_labels(lab):

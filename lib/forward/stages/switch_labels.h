@@ -58,7 +58,7 @@ static inline bool find_labelled(struct labelled_frames *found, const struct wor
 		lanes_store(&found->labels[i], entries >> LABEL_SHIFT & ~doubts & are_labelled);
 		in_any |= are_labelled;
 	}
-	if (!lanes_any(in_any))
+	if (!lanes_any(in_any) || (!burst->vlans && !plane_has_mpls(worker->plane, queue->inlet)))
 		return false;
 	memset(found->states, 0, sizeof(found->states));
 	for (size_t i = 0; i < count; i++)
@@ -166,7 +166,7 @@ static __rte_noinline void switch_rest(struct worker *worker, const struct rx_qu
 		burst->frame_sizes[position] = packet->data_len;
 		if (switching.is_routed)
 			continue;
-		burst->taken[position] = way_counted_hop(&switching.way);
+		burst->taken[position] = switching.way.hop;
 		worker_note_use(worker, out);
 		emit(burst, position, out, true);
 		burst_resize_buffer(burst, position);
@@ -204,5 +204,7 @@ static __rte_noinline bool switch_labels(struct worker *worker, const struct rx_
 		switch_found(worker, queue, &found, extras.has_aggregates, true);
 	else
 		switch_found(worker, queue, &found, false, false);
+	if (load_whole(&worker->plane->counts_next_hops))
+		tally_forwarded(worker, TALLY_NEXT_HOP, worker->burst.taken);
 	return true;
 }

@@ -3,6 +3,7 @@
 #include <netinet/ip_icmp.h>
 
 #include "ctrl/stats/interface_stats.h"
+#include "ctrl/stats/nexthop_stats.h"
 #include "support/control_frame.h"
 #include "support/label_frame.h"
 #include "support/rig.h"
@@ -470,6 +471,21 @@ TEST(a_vlan_counts_frames_with_the_labels_that_they_have_there)
 	assert_int_equal(now.sent_bytes - before.sent_bytes, 122 + 118);
 }
 
+TEST(a_next_hop_counts_what_leaves_by_it_under_any_labels)
+{
+	start();
+	const struct nhop_table *nhops = rig.router->plane.nhops;
+	nexthop_stats_request(rig.router);
+	for (uint32_t label = 100; label <= 103; label++)
+		rig_exchange(under(label, 9, ipv4(100)));
+	for (hop_id hop = nhop_next(nhops, HOP_NONE); hop; hop = nhop_next(nhops, hop))
+		nexthop_stats_collect(rig.router, hop);
+	struct traffic sent =
+		nexthop_stats_read(rig.router, fib_lookup_label(&rig.router->rib.main->fib, 101));
+	assert_int_equal(sent.packets, 4);
+	assert_int_equal(sent.bytes, 118 + 114 + 122 + 122);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -491,6 +507,7 @@ int main(void)
 		RIG_TEST(and_so_are_paths_to_a_recursive_gateway),
 		RIG_TEST(and_members),
 		RIG_TEST(a_vlan_counts_frames_with_the_labels_that_they_have_there),
+		RIG_TEST(a_next_hop_counts_what_leaves_by_it_under_any_labels),
 	};
 
 	return rig_run_tests(tests);
