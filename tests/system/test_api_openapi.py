@@ -33,7 +33,7 @@ def test_the_document_has_the_configs_schema_and_every_method(lab):
         assert reduce(dict.get, reference.split("/"), document), reference
 
     for template, operations in document["paths"].items():
-        path = template.format(name=a.name, interface=a.name, address=a.address)
+        path = template.format(name=a.name, interface=a.name, address=a.address, number=1)
         answer = api.request("OPTIONS", path)
         answer.problem(405)
         allowed = set(re.findall(r"\w+", answer.headers["Allow"])) - {"HEAD"}
