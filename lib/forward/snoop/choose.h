@@ -1,6 +1,7 @@
 /* Which frames a snoop wants, by their VLAN and by its filter. Any thread. */
 #pragma once
 
+#include "base/unaligned.h"
 #include "forward/snoop/snoop.h"
 
 struct chosen {
@@ -24,8 +25,7 @@ static inline uint32_t snoop_tag_at(const uint8_t *frame, size_t size, size_t n_
 {
 	if (size < sizeof(struct ethernet) + n_skipped + VLAN_TAG_SIZE)
 		return 0;
-	uint32_t tag =
-		rte_be_to_cpu_32(*(const unaligned_uint32_t *)(frame + MACS_SIZE + n_skipped));
+	uint32_t tag = rte_be_to_cpu_32(*(const unaligned_u32 *)(frame + MACS_SIZE + n_skipped));
 	bool is_tag = tag >> 16 == RTE_ETHER_TYPE_VLAN || tag >> 16 == RTE_ETHER_TYPE_QINQ;
 	return is_tag ? tag & (0xffff0000 | (VLAN_IDS - 1)) : 0;
 }

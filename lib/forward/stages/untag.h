@@ -1,6 +1,7 @@
 /* Takes the tags off the frames of a port with VLANs, and finds the interface of each. */
 #pragma once
 
+#include "base/unaligned.h"
 #include "forward/stages/receive.h"
 
 /* Moves the MACs on by one word. The tag then lies before them, where a bridge looks for it. */
@@ -46,7 +47,7 @@ static inline void untag(struct worker *worker, const struct rx_queue *queue)
 	for (size_t i = 0; i < count; i++) {
 		uint8_t *frame = burst->frames[i];
 		prefetch(burst->frames[i + FRAMES_AHEAD]);
-		uint32_t tag = rte_be_to_cpu_32(*(const unaligned_uint32_t *)(frame + MACS_SIZE));
+		uint32_t tag = rte_be_to_cpu_32(*(const unaligned_u32 *)(frame + MACS_SIZE));
 		inlet word = observe(&vlans[tag % VLAN_IDS]);
 		uint16_t type = tag >> 16;
 		if (likely(type == RTE_ETHER_TYPE_VLAN &&
