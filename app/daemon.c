@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "api/json_memory.h"
 #include "api/kernel/kernel.h"
 #include "api/rest/http.h"
 #include "base/log.h"
@@ -98,7 +99,9 @@ static void *attend(void *argument)
 			      &(struct timespec){limit / SECOND, limit % SECOND});
 		if (__atomic_exchange_n(&wants_reload, false, __ATOMIC_ACQUIRE))
 			reload(&daemon->running);
+		json_memory_reset();
 		running_undo_if_due(&daemon->running);
+		json_memory_reset();
 		blocklists_expire(&daemon->running.blocklists);
 	}
 	service_stop(&daemon->service);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/blocklists/blocklists.h"
+#include "api/json_memory.h"
 #include "base/log.h"
 #include "ctrl/doctor/doctor.h"
 #include "daemon.h"
@@ -80,8 +81,9 @@ int main(int argc, char **argv)
 {
 	struct arguments arguments = parse_arguments(argc, argv);
 	struct error error;
-	struct config *config = config_read_file(arguments.config, &error);
 
+	json_memory_init();
+	struct config *config = config_read_file(arguments.config, &error);
 	if (!config || !config_check_machine(config, &error))
 		config_free(config);
 	else if (arguments.task == DOCTOR)
@@ -89,6 +91,7 @@ int main(int argc, char **argv)
 	else if (arguments.task == CHECK ? check(config, &error)
 					 : daemon_run(arguments.config, config, &error))
 		return EXIT_SUCCESS;
+	json_memory_check(&error);
 	log_error("%s", error.text);
 	return EXIT_FAILURE;
 }

@@ -1,3 +1,8 @@
+json_memory_dep = declare_dependency(
+  link_with: static_library('json_memory', 'json_memory.c', dependencies: [base_dep, jansson]),
+  dependencies: [base_dep, jansson],
+)
+
 subdir('routes')
 subdir('config')
 subdir('store')

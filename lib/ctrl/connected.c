@@ -1,6 +1,7 @@
 #include "ctrl/connected.h"
 
 #include "ctrl/nd/groups.h"
+#include "ctrl/shortage.h"
 
 /* Above the metric of any route that the config's addresses make. */
 enum { VIRTUAL_METRIC = INTERFACE_LIMIT };
@@ -63,8 +64,10 @@ static bool add_networks(struct builder *builder, const struct interface_setting
 		if (!has_network(own) ||
 		    keyset_find(&seen, &network, sizeof(network)) != KEYSET_NONE)
 			continue;
-		keyset_add(&seen, &network, sizeof(network));
-		added = added && add_network(builder, own, interface->name);
+		added = added &&
+			(keyset_add(&seen, &network, sizeof(network)) != KEYSET_NONE ||
+			 error_no_memory(builder->error)) &&
+			add_network(builder, own, interface->name);
 	}
 	keyset_clear(&seen);
 	return added;
@@ -161,7 +164,7 @@ static bool put_into_effect(struct rib *rib, const struct route_batch *batch, st
 		return false;
 	bool is_planned = rib_update_plan(&update, &whole, error) == PROGRESS_DONE;
 	while (is_planned && !rib_update_apply(&update, &whole))
-		rcu_drain(rib->nhops->rcu); /* out of memory, of which this frees some */
+		shortage_wait(rib->nhops->rcu);
 	rib_update_end(&update);
 	return is_planned;
 }

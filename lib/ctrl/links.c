@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 
-#include "base/log.h"
 #include "ctrl/aggregate.h"
 #include "ctrl/bridge/bridges.h"
 #include "ctrl/connected.h"
@@ -20,12 +19,11 @@
 #include "ctrl/resolver.h"
 #include "ctrl/screens.h"
 #include "ctrl/sflow/sflow.h"
+#include "ctrl/shortage.h"
 #include "ctrl/stats/interface_stats.h"
 #include "ctrl/virtual.h"
 #include "port/port_link.h"
 #include "port/port_rss.h"
-
-enum { NEIGHBORS_PER_WATCH = 8192 }; /* a few milliseconds' work */
 
 /* Frees what `old` has and `next` does not. */
 static void release_fields(struct router *router, struct interface *old,
@@ -225,7 +223,7 @@ static void follow_settings(struct router *router, struct staged_interface *stag
 		aggregate_configure(router, interface);
 	if (!opens_vlan(staged, interface))
 		inlets_publish(&router->plane, interface);
-	virtual_inherit(interface, old);
+	virtual_inherit(router, interface, old);
 	nd_follow_settings(router, interface, old, has_new_mac);
 	events_interface_set(router, interface, old, has_new_mac);
 	if (interface->is_up &&
@@ -275,25 +273,20 @@ static void close_ports(struct router *router, struct port *left[RTE_MAX_ETHPORT
 			link_close_port(router, left[id]);
 }
 
-static void set_static_neighbors(struct router *router, const struct settings *settings)
+static void set_static_neighbors(const struct links_change *change, struct router *router)
 {
 	struct neighbors *cache = &router->neighbors;
-	unsigned n_done = 0;
 
 	router->static_mark++;
-	array_foreach(wanted, &settings->neighbors) {
-		if (++n_done % NEIGHBORS_PER_WATCH == 0)
+	for (size_t i = 0; i < change->neighbors.count; i++) {
+		struct neighbor *neighbor = change->neighbors.items[i];
+		if ((i + 1) % NEIGHBORS_PER_WATCH == 0)
 			link_state_watch(router);
-		uint32_t index = interfaces_find(&router->interfaces, wanted->interface)->index;
-		struct neighbor *neighbor = neighbors_resolve(cache, index, &wanted->address);
-		if (!neighbor) {
-			log_error("no room for static neighbor %s",
-				  ip_addr_text(&wanted->address).s);
-			continue;
-		}
 		neighbor->mark = router->static_mark;
-		neighbor_make_static(cache, neighbor, &wanted->mac);
+		neighbor_make_static(cache, neighbor, &change->settings->neighbors.items[i].mac);
+		neighbor_unreserve(cache, neighbor);
 	}
+	free(change->neighbors.items);
 	keyset_foreach(id, &cache->entries) {
 		struct neighbor *neighbor = neighbors_at(cache, id);
 		if (neighbor->state == NEIGHBOR_STATIC && neighbor->mark != router->static_mark)
@@ -343,11 +336,11 @@ void links_commit(struct links_change *change, struct router *router)
 	free(change->staged);
 	free(change->successors);
 	close_ports(router, left);
-	set_static_neighbors(router, change->settings);
+	set_static_neighbors(change, router);
 	follow_links(router);
 	router->has_prepared_links = false;
 	while (!rib_update_apply(&change->update, &(struct slice){.deadline = NO_DEADLINE}))
-		rcu_drain(&router->plane.rcu); /* out of memory, of which this frees some */
+		shortage_wait(&router->plane.rcu);
 	rib_update_end(&change->update);
 	route_batch_free(router->connected);
 	router->connected = change->connected;

@@ -6,6 +6,8 @@
 
 #include "ctrl/vrfs.h"
 
+enum { NEIGHBORS_PER_WATCH = 8192 }; /* a few milliseconds' work; see link_state_watch */
+
 struct staged_interface {
 	struct interface next; /* during a commit, what the interface was before */
 	bool is_new, has_new_port, has_new_aggregate, has_new_vlans;
@@ -26,6 +28,7 @@ struct links_change {
 	unsigned n_staged;
 	struct staged_interface **successors; /* by index; NULL for an interface that goes */
 	struct address_owners owners;
+	ARRAY(struct neighbor *) neighbors; /* reserved, in the order of the settings */
 };
 
 /* Those of links_prepare's refusals that need no device to be tried. */

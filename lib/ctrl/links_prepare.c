@@ -277,6 +277,28 @@ static bool plan_routes(struct links_change *change, struct router *router, stru
 		       PROGRESS_DONE;
 }
 
+static bool reserve_neighbors(struct links_change *change, struct router *router,
+			      struct error *error)
+{
+	struct neighbors *cache = &router->neighbors;
+
+	if (!array_reserve(&change->neighbors, change->settings->neighbors.count))
+		return error_no_memory(error);
+	array_foreach(wanted, &change->settings->neighbors) {
+		uint32_t index = interfaces_find(&router->interfaces, wanted->interface)->index;
+		struct neighbor *neighbor = neighbors_reserve(cache, index, &wanted->address);
+		if (!neighbor && cache->entries.count >= cache->limit)
+			return error_fail(error, ERROR_LIMIT, "over the limit of %u neighbors",
+					  cache->limit);
+		if (!neighbor)
+			return error_no_memory(error);
+		change->neighbors.items[change->neighbors.count++] = neighbor;
+		if (change->neighbors.count % NEIGHBORS_PER_WATCH == 0)
+			link_state_watch(router);
+	}
+	return true;
+}
+
 bool links_check(const struct router *router, const struct settings *settings, bool starting,
 		 struct error *error)
 {
@@ -300,7 +322,8 @@ bool links_prepare(struct links_change *change, struct router *router,
 	    ((stage_interfaces(change, router) && add_owners(change, true) &&
 	      add_owners(change, false) && sflow_prepare(router, &settings->sflow)) ||
 	     error_no_memory(error)) &&
-	    stage_ports(change, router, starting, error) && host_prepare(router, settings, error))
+	    stage_ports(change, router, starting, error) &&
+	    reserve_neighbors(change, router, error) && host_prepare(router, settings, error))
 		return true;
 	links_abort(change, router);
 	return false;
@@ -310,6 +333,9 @@ void links_abort(struct links_change *change, struct router *router)
 {
 	struct error ignored;
 
+	array_foreach(neighbor, &change->neighbors)
+		neighbor_unreserve(&router->neighbors, *neighbor);
+	free(change->neighbors.items);
 	while (change->n_staged) {
 		struct staged_interface *staged = &change->staged[--change->n_staged];
 		if (staged->has_new_port) {

@@ -63,6 +63,7 @@ ctrl_dep = declare_dependency(
       'rib/watch.c',
       'router.c',
       'screens.c',
+      'shortage.c',
       'sflow/datagram.c',
       'sflow/samples.c',
       'sflow/sflow.c',

@@ -43,18 +43,22 @@ static void announce_change(struct neighbors *cache, struct neighbor *neighbor)
 	cache->hooks.changed(cache->hooks.context, neighbor);
 }
 
-static void lose(struct neighbors *cache, struct neighbor *neighbor, enum neighbor_state state)
+static void resolve_or_remove(struct neighbors *cache, struct neighbor *neighbor)
 {
-	neighbor->state = state;
-	neighbor->n_attempts = 0;
-	announce_change(cache, neighbor);
-	/* Reporting the loss may itself have left a packet for this neighbor. */
 	if (neighbor->n_pins || neighbor->held.count) {
 		wheel_set(&cache->wheel, &neighbor->timer, 0);
 		return;
 	}
 	timer_cancel(&neighbor->timer);
 	keyset_remove(&cache->entries, neighbor->id);
+}
+
+static void lose(struct neighbors *cache, struct neighbor *neighbor, enum neighbor_state state)
+{
+	neighbor->state = state;
+	neighbor->n_attempts = 0;
+	announce_change(cache, neighbor); /* which may itself leave a packet for this neighbor */
+	resolve_or_remove(cache, neighbor);
 }
 
 void neighbor_forget(struct neighbors *cache, struct neighbor *neighbor)
@@ -135,6 +139,27 @@ struct neighbor *neighbors_resolve(struct neighbors *cache, uint32_t interface,
 	*neighbor = (struct neighbor){.id = id, .interface = interface, .address = *address};
 	wheel_set(&cache->wheel, &neighbor->timer, 0);
 	return neighbor;
+}
+
+struct neighbor *neighbors_reserve(struct neighbors *cache, uint32_t interface,
+				   const struct ip_addr *address)
+{
+	uint32_t n_known = cache->entries.count;
+	struct neighbor *neighbor = neighbors_resolve(cache, interface, address);
+
+	if (!neighbor)
+		return NULL;
+	if (cache->entries.count > n_known)
+		timer_cancel(&neighbor->timer);
+	neighbor->n_pins++;
+	return neighbor;
+}
+
+void neighbor_unreserve(struct neighbors *cache, struct neighbor *neighbor)
+{
+	neighbor->n_pins--;
+	if (!neighbor_has_mac(neighbor))
+		resolve_or_remove(cache, neighbor);
 }
 
 void neighbors_learn(struct neighbors *cache, uint32_t interface, const struct ip_addr *address,

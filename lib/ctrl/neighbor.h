@@ -98,6 +98,14 @@ struct neighbor *neighbors_find(const struct neighbors *cache, uint32_t interfac
 struct neighbor *neighbors_resolve(struct neighbors *cache, uint32_t interface,
 				   const struct ip_addr *address);
 
+/*
+ * Finds it or makes a place for it, without asking for its MAC, and pins it. NULL if the cache is
+ * full. neighbor_unreserve must follow, after neighbor_make_static or instead of it.
+ */
+struct neighbor *neighbors_reserve(struct neighbors *cache, uint32_t interface,
+				   const struct ip_addr *address);
+void neighbor_unreserve(struct neighbors *cache, struct neighbor *neighbor);
+
 /* Notes a neighbor that has asked for our address, unless the cache is half full. */
 void neighbors_learn(struct neighbors *cache, uint32_t interface, const struct ip_addr *address,
 		     const struct mac_addr *mac);

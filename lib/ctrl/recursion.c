@@ -1,6 +1,7 @@
 #include "ctrl/recursion.h"
 
 #include "ctrl/resolver.h"
+#include "ctrl/shortage.h"
 
 struct dormant_network {
 	struct ip_prefix prefix;
@@ -89,7 +90,7 @@ void recursion_begin(struct router *router)
 		array_foreach(own, &interface->addresses)
 			if (!array_push(&router->dormant,
 					(struct dormant_network){own->prefix, interface->vrf}))
-				return;
+				shortage_note(router);
 	}
 }
 

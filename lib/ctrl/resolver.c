@@ -5,6 +5,7 @@
 #include "ctrl/bridge/bridges.h"
 #include "ctrl/bridge/residents.h"
 #include "ctrl/recursion.h"
+#include "ctrl/shortage.h"
 #include "ctrl/stats/nexthop_stats.h"
 #include "ctrl/vrfs.h"
 
@@ -121,6 +122,8 @@ static void bind_hop(void *context, hop_id hop)
 	if (interface && has_gateway) {
 		neighbor = neighbors_resolve(&router->neighbors, interface->index, &path->gateway);
 		interface = neighbor ? interface : NULL;
+		if (!neighbor)
+			shortage_note(router);
 	}
 	router->bindings[hop] = (struct binding){.interface = interface, .neighbor = neighbor};
 	if (neighbor) {
@@ -203,6 +206,8 @@ void resolver_publish(struct router *router, struct neighbor *neighbor)
 
 	residents_remove(router, neighbor);
 	neighbor->adjacency = can_forward ? make_adjacency(router, neighbor, key) : NULL;
+	if (can_forward && !neighbor->adjacency)
+		shortage_note(router);
 	if (old && !neighbor->adjacency)
 		hosts_remove(&router->plane.hosts, key);
 	for (hop_id hop = neighbor->first_hop; hop; hop = router->bindings[hop].next)

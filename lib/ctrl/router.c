@@ -13,6 +13,7 @@
 #include "ctrl/nd/nd.h"
 #include "ctrl/resolver.h"
 #include "ctrl/sflow/sflow.h"
+#include "ctrl/shortage.h"
 #include "ctrl/slow/slow_path.h"
 #include "ctrl/stats/interface_stats.h"
 #include "ctrl/stats/nexthop_stats.h"
@@ -114,6 +115,7 @@ bool router_poll(struct router *router, uint64_t now)
 		aggregate_run_timers(router->interfaces.aggregates[i]);
 	link_state_settle(router);
 	events_poll_members(router);
+	shortage_poll(router);
 	virtual_poll(router);
 	steer_poll(router);
 	if (router->crew.is_stale)

@@ -44,6 +44,7 @@ struct router {
 	struct hop_ledgers *hop_ledgers;
 	struct event_listener *listeners; /* see events/events.h */
 	uint64_t now, next_conflict_report, next_steering_sweep;
+	uint64_t next_catch_up; /* or 0; see shortage.h */
 	struct rss_key rss_key;
 	bool has_rss_key;	 /* from the config */
 	bool has_prepared_links; /* between links_prepare and its commit or abort */

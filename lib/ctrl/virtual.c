@@ -5,6 +5,7 @@
 #include "ctrl/bridge/bridges.h"
 #include "ctrl/events/events.h"
 #include "ctrl/nd/nd.h"
+#include "ctrl/shortage.h"
 #include "port/extra_macs.h"
 
 struct published_mac {
@@ -81,14 +82,16 @@ void virtual_address_remove(struct router *router, struct interface *interface,
 	note_change(router, interface);
 }
 
-void virtual_inherit(struct interface *interface, const struct interface *old)
+void virtual_inherit(struct router *router, struct interface *interface,
+		     const struct interface *old)
 {
 	array_foreach(own, &old->addresses)
 		if (virtual_address_is_added(own) && can_have(interface, &own->prefix.addr))
-			put(interface, &own->prefix, own->virtual_mac);
+			while (!put(interface, &own->prefix, own->virtual_mac))
+				shortage_wait(&router->plane.rcu);
 }
 
-static void want_mac(struct router *router, const struct interface *interface,
+static bool want_mac(struct router *router, const struct interface *interface,
 		     const struct mac_addr *mac)
 {
 	const struct interfaces *interfaces = &router->interfaces;
@@ -97,7 +100,7 @@ static void want_mac(struct router *router, const struct interface *interface,
 	router->virtual_macs.value_size = sizeof(struct published_mac);
 	uint32_t id = keyset_add(&router->virtual_macs, &key, sizeof(key));
 	if (id == KEYSET_NONE)
-		return;
+		return false;
 	struct published_mac *published = keyset_value(&router->virtual_macs, id);
 	published->is_wanted = true;
 	if (!published->adjacency)
@@ -105,8 +108,10 @@ static void want_mac(struct router *router, const struct interface *interface,
 			hosts_put(&router->plane.hosts, key, &plain_adjacencies[ACTION_LOCAL]);
 	for (unsigned i = 0; i < interfaces->n_with_device; i++)
 		if (interfaces->with_device[i]->port &&
-		    interface_is_carried_by(interface, interfaces->with_device[i]))
-			extra_macs_want(interfaces->with_device[i]->port, mac);
+		    interface_is_carried_by(interface, interfaces->with_device[i]) &&
+		    !extra_macs_want(interfaces->with_device[i]->port, mac))
+			return false;
+	return published->adjacency != NULL;
 }
 
 static void sweep_macs(struct router *router)
@@ -135,10 +140,12 @@ void virtual_poll(struct router *router)
 	address_owners_clear(&interfaces->virtual_owners);
 	keyset_foreach(index, &interfaces->by_name) {
 		const struct interface *interface = interfaces_at(interfaces, index);
-		address_owners_add(&interfaces->virtual_owners, interface, true);
+		if (!address_owners_add(&interfaces->virtual_owners, interface, true))
+			shortage_note(router);
 		array_foreach(own, &interface->addresses)
-			if (mac_addr_is_unicast(&own->virtual_mac))
-				want_mac(router, interface, &own->virtual_mac);
+			if (mac_addr_is_unicast(&own->virtual_mac) &&
+			    !want_mac(router, interface, &own->virtual_mac))
+				shortage_note(router);
 	}
 	sweep_macs(router);
 	bridges_follow_macs(router);

@@ -26,7 +26,8 @@ static inline bool virtual_address_is_added(const struct own_address *own)
 }
 
 /* Gives an interface with new settings what its former self had. */
-void virtual_inherit(struct interface *interface, const struct interface *old);
+void virtual_inherit(struct router *router, struct interface *interface,
+		     const struct interface *old);
 
 /* Brings workers and devices in line with the addresses, if `has_virtual_news` says so. */
 void virtual_poll(struct router *router);

@@ -16,7 +16,7 @@ static bool add_filter(struct port *port, struct mac_addr mac)
 	return is_added;
 }
 
-void extra_macs_want(struct port *port, const struct mac_addr *mac)
+bool extra_macs_want(struct port *port, const struct mac_addr *mac)
 {
 	struct keyset *macs = &port->extra_macs;
 	uint32_t n_known = macs->count;
@@ -24,11 +24,12 @@ void extra_macs_want(struct port *port, const struct mac_addr *mac)
 	macs->value_size = sizeof(struct extra_mac);
 	uint32_t id = keyset_add(macs, mac, sizeof(*mac));
 	if (id == KEYSET_NONE)
-		return;
+		return false;
 	struct extra_mac *extra = keyset_value(macs, id);
 	extra->is_wanted = true;
 	if (macs->count > n_known && !port->mac_is_far_ends)
 		extra->has_filter = add_filter(port, *mac);
+	return true;
 }
 
 void extra_macs_sweep(struct port *port)

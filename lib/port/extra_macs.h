@@ -3,6 +3,6 @@
 
 #include "port/port.h"
 
-/* Call the first for each MAC that is wanted. The second then removes all others. */
-void extra_macs_want(struct port *port, const struct mac_addr *mac);
+/* Call the first, which needs memory, for each MAC that is wanted. The second removes the rest. */
+bool extra_macs_want(struct port *port, const struct mac_addr *mac);
 void extra_macs_sweep(struct port *port);

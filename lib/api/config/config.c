@@ -10,6 +10,7 @@
 #include "api/config/schema.h"
 #include "api/config/settings_read.h"
 #include "api/config/yaml_read.h"
+#include "api/json_memory.h"
 
 static json_t *check_at(const struct checker *checker, const char *pointer, const json_t *value)
 {
@@ -31,7 +32,8 @@ static struct config *build(const json_t *value, struct config_places *places, c
 	}
 	config->places = places;
 	config->document = check_at(&(struct checker){places, folder, error, checked}, "", value);
-	if (config->document && settings_read(config, error))
+	bool is_sound = config->document && settings_read(config, error);
+	if (json_memory_check(error) && is_sound)
 		return config;
 	config_free(config);
 	return NULL;
@@ -41,6 +43,10 @@ static void explain_errno(const char *path, struct error *error)
 {
 	int cause = errno;
 
+	if (cause == ENOMEM) {
+		error_set(error, ERROR_EXHAUSTED, "out of memory");
+		return;
+	}
 	error_set(error, cause == ENOENT ? ERROR_NOT_FOUND : ERROR_SYSTEM,
 		  "%s: cannot read the config: %s; %s", path, strerror(cause),
 		  cause == EISDIR ? "name a file in it" : "check the path and its permissions");
@@ -58,6 +64,8 @@ static struct config_places *read_yaml_file(const char *path, struct error *erro
 		places = yaml_read(data, size, path, error);
 	else
 		explain_errno(path, error);
+	if (!places)
+		json_memory_check(error);
 	if (file)
 		fclose(file);
 	free(data);

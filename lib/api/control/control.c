@@ -5,6 +5,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "api/json_memory.h"
+
 /* Workers make no system call, so what they hand over is found by looking this often. */
 #define IDLE_WAIT MILLISECOND
 #define SLICE_TIME MILLISECOND
@@ -57,8 +59,11 @@ static bool run_calls(struct control *control)
 
 	for (call = TAILQ_FIRST(&control->running); call; call = next) {
 		next = TAILQ_NEXT(call, link);
-		if (call->change ? call->change->phase >= CHANGE_DONE
-				 : call->function(control->router, call->argument, &slice)) {
+		bool is_done = call->change
+				       ? call->change->phase >= CHANGE_DONE
+				       : call->function(control->router, call->argument, &slice);
+		call->lacks_memory |= json_memory_reset();
+		if (is_done) {
 			TAILQ_REMOVE(&control->running, call, link);
 			sem_post(&call->done);
 		} else if (!call->change && !unfinished) {
@@ -98,6 +103,8 @@ static void post_and_wait(struct control *control, struct control_call *call)
 	while (sem_wait(&call->done) != 0)
 		;
 	sem_destroy(&call->done);
+	if (call->lacks_memory)
+		json_memory_fail();
 }
 
 void control_call(struct control *control, control_fn *function, void *argument)
@@ -108,6 +115,8 @@ void control_call(struct control *control, control_fn *function, void *argument)
 bool control_change(struct control *control, struct change *change, struct error *error)
 {
 	change->error = error;
+	if (!json_memory_check(error))
+		return false;
 	post_and_wait(control, &(struct control_call){.change = change});
 	return change->phase == CHANGE_DONE;
 }

@@ -12,6 +12,7 @@ struct control_call {
 	control_fn *function;
 	void *argument;
 	struct change *change; /* instead of a function */
+	bool lacks_memory;     /* see json_memory.h */
 	sem_t done;
 	TAILQ_ENTRY(control_call) link;
 };

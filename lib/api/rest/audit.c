@@ -144,8 +144,7 @@ void audit_request(const struct request *request, const char *path, unsigned sta
 		   const json_t *answer, bool was_recording)
 {
 	const char *method = request->endpoint->method;
-	bool is_change = strcmp(method, "GET") != 0 &&
-			 strcmp(request_query(request, "dry_run") ?: "", "true") != 0;
+	bool is_change = request_is_change(request);
 	struct record record;
 
 	if (is_change ? !was_recording && !log_is_wanted(LEVEL_NOTICE)

@@ -1,5 +1,6 @@
 /* POST, PUT and DELETE /v1/blocklists/NAME/entries. */
 #include "api/blocklists/reader.h"
+#include "api/json_memory.h"
 #include "api/rest/documents.h"
 #include "api/rest/endpoints.h"
 #include "api/routes/route_draft.h"
@@ -62,7 +63,8 @@ static json_t *answer_for(const struct kept_blocklist *list, enum operation oper
 			 (json_int_t)difference->removed, "unchanged",
 			 (json_int_t)difference->unchanged, "masked", (json_int_t)input->n_masked,
 			 "entries", (json_int_t)list->content->sizes.entries, "still_covered",
-			 covered);
+			 covered)
+		       ?: JSON_DONE;
 }
 
 /* Frees the input's entries. */

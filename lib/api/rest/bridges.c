@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "api/json_memory.h"
 #include "api/rest/documents.h"
 #include "api/rest/endpoints.h"
 #include "ctrl/bridge/state.h"
@@ -213,7 +214,8 @@ static bool flush(struct router *router, void *argument, struct slice *slice __r
 
 	if (find_interfaces(router, view->request, &bridge, &member))
 		view->answer = json_pack("{sI}", "removed",
-					 (json_int_t)bridge_flush(router, bridge, member));
+					 (json_int_t)bridge_flush(router, bridge, member))
+				       ?: JSON_DONE;
 	return true;
 }
 

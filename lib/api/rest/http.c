@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+#include "api/json_memory.h"
 #include "api/rest/audit.h"
 #include "api/rest/endpoints.h"
 #include "api/rest/metrics_port.h"
@@ -61,10 +62,23 @@ static enum MHD_Result send_response(struct request *request, unsigned status)
 	return result;
 }
 
+/* A change that has been made must not be reported as a failure. */
+static enum MHD_Result send_bare_success(struct request *request, unsigned status)
+{
+	static char text[] = "{\"detail\":\"done, but memory ran out for the answer\"}\n";
+	struct MHD_Response *response =
+		MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_PERSISTENT);
+
+	return request_respond(request, response, "application/json")
+		       ? send_response(request, status)
+		       : MHD_NO;
+}
+
 /* RFC 9457. `header` may be NULL. */
 static enum MHD_Result refuse(struct request *request, unsigned status, const char *header,
 			      const char *value)
 {
+	json_memory_reset();
 	json_t *problem = json_pack("{ss ss si ss}", "type", "about:blank", "title",
 				    MHD_get_reason_phrase_for(status), "status", status, "detail",
 				    request->error.text);
@@ -192,14 +206,22 @@ static enum MHD_Result answer(const struct http_door *door, struct exchange *exc
 	MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0u);
 	if (request_check_query(request, endpoint->parameters))
 		value = endpoint->handler(request);
+	if (!value)
+		json_memory_check(&request->error);
 	MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
 				  door->reading_seconds);
 	unsigned status = value ? endpoint->status ?: MHD_HTTP_OK : statuses[request->error.kind];
 	audit_request(request, path, status, value, was_recording);
 	drop_body(http, exchange);
-	if (!value || (!request->response && !respond_json(request, value, "application/json")))
-		return refuse(request, statuses[request->error.kind], NULL, NULL);
-	return send_response(request, status);
+	if (!value)
+		return refuse(request, status, NULL, NULL);
+	if (request->response ||
+	    (value != JSON_DONE && respond_json(request, value, "application/json")))
+		return send_response(request, status);
+	if (request_is_change(request))
+		return send_bare_success(request, status);
+	error_set(&request->error, ERROR_EXHAUSTED, "out of memory");
+	return refuse(request, statuses[ERROR_EXHAUSTED], NULL, NULL);
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
@@ -215,6 +237,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	if (exchange)
 		return piece ? take_piece(door->http, exchange, data, piece)
 			     : answer(door, exchange, path);
+	json_memory_reset();
 	if (!(exchange = *state = malloc(sizeof(*exchange))))
 		return MHD_NO;
 	*exchange = (struct exchange){.request = {.connection = connection,

@@ -1,6 +1,7 @@
 /* /v1/neighbors: the cache is shown and flushed, and static entries are edits of the config. */
 #include <stdlib.h>
 
+#include "api/json_memory.h"
 #include "api/rest/documents.h"
 #include "api/rest/endpoints.h"
 
@@ -31,7 +32,8 @@ static void visit(struct survey *survey, struct router *router, struct neighbor 
 				       .state = neighbor->state,
 				       .has_mac = neighbor_has_mac(neighbor)};
 
-	if ((survey->interface && strcmp(survey->interface, name) != 0) ||
+	/* An interface that a change under way is adding has no name yet. */
+	if (!name[0] || (survey->interface && strcmp(survey->interface, name) != 0) ||
 	    (survey->address.family && !ip_addr_equal(&survey->address, &neighbor->address)))
 		return;
 	if (!survey->forget) {
@@ -106,7 +108,7 @@ json_t *flush_neighbors(struct request *request)
 	if (!none)
 		return NULL;
 	json_decref(none);
-	return json_pack("{sI}", "removed", (json_int_t)survey.n_forgotten);
+	return json_pack("{sI}", "removed", (json_int_t)survey.n_forgotten) ?: JSON_DONE;
 }
 
 static bool refuse_unknown(const char *interface, const char *address, struct error *error)

@@ -170,6 +170,12 @@ bool request_check_query(struct request *request, const char *allowed)
 	return check.is_sound;
 }
 
+bool request_is_change(const struct request *request)
+{
+	return strcmp(request->endpoint->method, "GET") != 0 &&
+	       strcmp(request_query(request, "dry_run") ?: "", "true") != 0;
+}
+
 bool request_says_json(const struct request *request)
 {
 	const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
@@ -203,7 +209,10 @@ json_t *request_respond(struct request *request, struct MHD_Response *response, 
 {
 	if (!response)
 		return NULL;
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+	if (MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type) != MHD_YES) {
+		MHD_destroy_response(response);
+		return NULL;
+	}
 	request->response = response;
 	return json_null();
 }

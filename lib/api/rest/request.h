@@ -52,6 +52,7 @@ const char *request_required(struct request *request, const char *name);
 /* Refuses parameters that are repeated or not among `allowed`, a list of words split by blanks. */
 bool request_check_query(struct request *request, const char *allowed);
 
+bool request_is_change(const struct request *request);
 bool request_says_json(const struct request *request);
 
 /* The body, which must be a JSON object. */

@@ -1,4 +1,5 @@
 /* POST, PUT and DELETE /v1/routes. The body is read here, away from the control thread. */
+#include "api/json_memory.h"
 #include "api/rest/documents.h"
 #include "api/rest/endpoints.h"
 #include "api/routes/route_input.h"
@@ -95,7 +96,8 @@ static json_t *change_routes(struct request *request, batch_filler *fill)
 			 (json_int_t)change.tally.removed, "unchanged",
 			 (json_int_t)change.tally.unchanged, "unresolved",
 			 (json_int_t)change.n_unresolved, "skipped_ipv6",
-			 (json_int_t)report.skipped_ipv6, "routes", (json_int_t)change.n_routes);
+			 (json_int_t)report.skipped_ipv6, "routes", (json_int_t)change.n_routes)
+		       ?: JSON_DONE;
 }
 
 static bool fill_additions(struct request *request, struct route_batch *batch,

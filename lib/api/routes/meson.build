@@ -1,4 +1,4 @@
-routes_needs = [ctrl_input_dep, jansson, dependency('libarchive'), dependency('zlib')]
+routes_needs = [ctrl_input_dep, json_memory_dep, dependency('libarchive'), dependency('zlib')]
 
 routes_dep = declare_dependency(
   link_with: static_library(

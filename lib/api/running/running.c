@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "api/config/settings_read.h"
+#include "api/json_memory.h"
 #include "api/kernel/kernel.h"
 #include "api/running/flat.h"
 #include "base/log.h"
@@ -204,9 +205,13 @@ static json_t *conclude(struct running *running, struct proposal *proposal, bool
 	    (proposal->options.dry_run ? rehearse : listen_and_apply)(running, proposal, error)) {
 		answer = running_answer(running, changes, proposal->options.dry_run,
 					proposal->overridden, proposal->needs_restart);
-		if (!proposal->options.dry_run)
+		if (!proposal->options.dry_run) {
 			log_warnings(proposal);
+			answer = answer ?: JSON_DONE;
+		}
 	}
+	if (!answer)
+		json_memory_check(error);
 	pthread_mutex_unlock(&running->changing);
 	json_decref(changes);
 	json_decref(proposal->overridden);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "ctrl/bridge/residents.h"
+#include "ctrl/shortage.h"
 #include "forward/bridge/sightings.h"
 
 #define AGEING_STEP (20 * MILLISECOND)
@@ -199,9 +200,9 @@ static void claim(struct router *router, struct bridge_state *state, const struc
 	size_t slot;
 	station known = stations_find(state->bridge.table, station_key(mac), &slot);
 
-	if (known == NO_STATION)
-		add(router, state, own);
-	else if (known != own)
+	if (known == NO_STATION && !add(router, state, own))
+		shortage_note(router);
+	else if (known != NO_STATION && known != own)
 		move(router, state, slot, own);
 }
 

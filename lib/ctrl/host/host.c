@@ -11,6 +11,7 @@
 #include "ctrl/host/mirror.h"
 #include "ctrl/host/outbound.h"
 #include "ctrl/host/state.h"
+#include "ctrl/shortage.h"
 
 /* After a restart, a link may take this long to train and LACP to agree. */
 #define LINK_PATIENCE (15 * SECOND)
@@ -138,8 +139,8 @@ void host_commit(struct router *router, const struct settings *settings)
 			give_up(host, index);
 	}
 	array_foreach(wanted, &settings->interfaces)
-		if (wanted->host && !configure(router, settings, wanted))
-			log_error("interface %s: no memory for its TAP", wanted->name);
+		while (wanted->host && !configure(router, settings, wanted))
+			shortage_wait(&router->plane.rcu);
 	keyset_foreach(id, &host->inherited) {
 		struct tap *tap = make_tap(host, keyset_key(&host->inherited, id));
 		if (tap)

@@ -1,5 +1,7 @@
 #include "ctrl/nd/advertiser.h"
 
+#include "ctrl/shortage.h"
+
 /* RFC 4861, section 10. */
 #define LONGEST_INITIAL_INTERVAL (16 * SECOND)
 #define LEAST_GAP (3 * SECOND)
@@ -110,7 +112,7 @@ bool advertiser_say_farewell(struct router *router, struct interface *interface)
  * A prefix that has gone is advertised with lifetimes of zero until any host that missed that has
  * deprecated it by itself. True if one has come or gone.
  */
-static bool follow_prefixes(struct interface *interface, uint64_t now)
+static bool follow_prefixes(struct router *router, struct interface *interface)
 {
 	struct keyset *prefixes = &interface->nd.advertiser.prefixes;
 	const uint64_t unconfirmed = NO_DEADLINE;
@@ -130,15 +132,17 @@ static bool follow_prefixes(struct interface *interface, uint64_t now)
 			continue;
 		uint32_t n_known = prefixes->count,
 			 id = keyset_add(prefixes, &network, sizeof(network));
-		if (id == KEYSET_NONE)
+		if (id == KEYSET_NONE) {
+			shortage_note(router);
 			continue;
+		}
 		uint64_t *until = withdrawn_until(prefixes, id);
 		has_changed |= prefixes->count > n_known || (*until && *until != unconfirmed);
 		*until = 0;
 	}
 	keyset_foreach(id, prefixes)
 		if (*withdrawn_until(prefixes, id) == unconfirmed) {
-			*withdrawn_until(prefixes, id) = now + PREFERRED_LIFETIME * SECOND;
+			*withdrawn_until(prefixes, id) = router->now + PREFERRED_LIFETIME * SECOND;
 			has_changed = true;
 		}
 	return has_changed;
@@ -163,7 +167,7 @@ void advertiser_refresh(struct router *router, struct interface *interface,
 		keyset_clear(&advertiser->prefixes);
 		return;
 	}
-	if (follow_prefixes(interface, router->now) || !advertiser->source.family || !old ||
+	if (follow_prefixes(router, interface) || !advertiser->source.family || !old ||
 	    !has_same_options(interface, old)) {
 		advertiser->n_initial_left = INITIAL_ADVERTISEMENTS;
 		advertiser->next = RTE_MAX(router->now, advertiser->not_before);

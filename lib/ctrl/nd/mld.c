@@ -2,6 +2,8 @@
 
 #include <netinet/ip6.h>
 
+#include "ctrl/shortage.h"
+
 /* The defaults of RFC 3810, section 9. */
 #define REPORT_INTERVAL SECOND
 #define V1_QUERIER_TIMEOUT (260 * SECOND)
@@ -33,12 +35,14 @@ bool mld_is_member(const struct interface *interface, const struct ip_addr *grou
 	return found && found->is_member;
 }
 
-static void need_group(struct mld_state *mld, struct ip_addr address)
+static void need_group(struct router *router, struct mld_state *mld, struct ip_addr address)
 {
 	uint32_t id = keyset_add(&mld->groups, &address, sizeof(address));
 
 	if (id != KEYSET_NONE)
 		((struct group *)keyset_value(&mld->groups, id))->is_needed = true;
+	else
+		shortage_note(router);
 }
 
 void mld_refresh(struct router *router, struct interface *interface)
@@ -52,12 +56,12 @@ void mld_refresh(struct router *router, struct interface *interface)
 		return;
 	}
 	mld->groups.value_size = sizeof(struct group);
-	need_group(mld, *ALL_ROUTERS);
+	need_group(router, mld, *ALL_ROUTERS);
 	array_foreach(own, &interface->addresses) {
 		if (own->prefix.addr.family == IP_V6)
-			need_group(mld, solicited_node_group(&own->prefix.addr));
+			need_group(router, mld, solicited_node_group(&own->prefix.addr));
 		if (subnet_router_anycast(&own->prefix, &anycast))
-			need_group(mld, solicited_node_group(&anycast));
+			need_group(router, mld, solicited_node_group(&anycast));
 	}
 	keyset_foreach(id, &mld->groups) {
 		struct group *group = keyset_value(&mld->groups, id);

@@ -145,3 +145,18 @@ test(
   suite: 'unit',
   timeout: 180,
 )
+
+scarce_calls = [
+  'aligned_alloc', 'asprintf', 'calloc', 'free', 'malloc', 'mmap64', 'mprotect', 'munmap', 'realloc', 'reallocarray',
+  'rte_acl_build', 'rte_acl_create', 'rte_mempool_create_empty', 'rte_ring_create', 'rte_zmalloc', 'rte_zmalloc_socket', 'strdup', 'strndup',
+]
+scarcity_dep = declare_dependency(
+  sources: files('support/scarcity.c'),
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(scarce_calls),
+  dependencies: core_test_dep,
+)
+scarcity = executable('test_core_scarcity', 'test_scarcity.c', dependencies: scarcity_dep)
+scarce_input = executable('test_core_scarce_input', 'test_scarce_input.c', dependencies: scarcity_dep)
+test('core_scarcity', scarcity, suite: 'unit', timeout: 180)
+test('core_lasting_scarcity', scarcity, args: '50', suite: 'slow', timeout: 900)
+test('core_scarce_input', scarce_input, suite: 'unit', timeout: 180)
