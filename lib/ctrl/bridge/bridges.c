@@ -37,11 +37,10 @@ void bridges_destroy(struct router *router)
 static struct bridge_state *create_state(const struct router *router)
 {
 	struct bridge_state *state = aligned_alloc(_Alignof(struct bridge_state), sizeof(*state));
-	uint64_t seed;
+	uint64_t seed = plane_station_seed(&router->plane);
 
 	if (!state)
 		return NULL;
-	arc4random_buf(&seed, sizeof(seed));
 	*state = (struct bridge_state){
 		.bridge.table = stations_create(FEWEST_BUCKETS, router->crew.count, seed)};
 	if (state->bridge.table)

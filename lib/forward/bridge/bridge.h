@@ -82,6 +82,12 @@ static inline uint16_t member_way_room(member_way way)
 	return (uint16_t)way;
 }
 
+/* All tables have the same, so that a burst is hashed before its frames' bridges matter. */
+static inline uint64_t plane_station_seed(const struct plane *plane)
+{
+	return hash_mix(plane->flow_seed, STATION_MEMBER_BITS);
+}
+
 /* NULL unless the interface is a bridge or a member of one. */
 static inline const struct bridge *plane_bridge_of(const struct plane *plane, uint32_t interface)
 {

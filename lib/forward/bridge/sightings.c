@@ -1,6 +1,7 @@
 #include "forward/bridge/sightings.h"
 
 #include "base/arena.h"
+#include "base/hash.h"
 #include "nhop/nexthop.h"
 
 enum { RECENT_BITS = 10 };
@@ -37,7 +38,7 @@ void sightings_post(struct sightings *sightings, station seen, bool has_moved)
 {
 	uint32_t round = load_whole(&sightings->round);
 	uint32_t n_free = SIGHTINGS - (sightings->n_posted - observe(&sightings->n_taken));
-	struct recent *recent = &sightings->recent[station_hash(0, seen) >> (64 - RECENT_BITS)];
+	struct recent *recent = &sightings->recent[hash_mix(0, seen) >> (64 - RECENT_BITS)];
 	struct share *share = &sightings->shares[station_member(seen)][has_moved];
 
 	if (share->round != round)

@@ -79,12 +79,21 @@ static inline station station_key_of(station word)
 	return word - station_member(word);
 }
 
+/* Of a MAC's first two bytes and its last four. In 32 bits, so that vectors can do it. */
+static inline uint32_t station_hash_parts(uint64_t seed, uint32_t start, uint32_t end)
+{
+	uint32_t hash = (end ^ (uint32_t)seed) * 0x9e3779b1u;
+
+	hash = ((hash ^ hash >> 15 ^ start) + (uint32_t)(seed >> 32)) * 0x85ebca6bu;
+	return (hash ^ hash >> 13) * 0xc2b2ae35u;
+}
+
 /* No two keys have the same. The high bits choose the bucket. */
 static inline uint64_t station_hash(uint64_t seed, station key)
 {
-	uint64_t hash = (key ^ seed) * 0x9e3779b97f4a7c15;
+	uint16_t start = key >> STATION_MEMBER_BITS;
 
-	return (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
+	return (uint64_t)station_hash_parts(seed, start, key >> 32) << 32 | start;
 }
 
 static inline size_t stations_home(const struct station_table *table, station key)

@@ -3,152 +3,23 @@
  * the router, as if they had come in on the bridge's own interface.
  *
  * The loops serve a frame between two stations that lie in their own buckets, without a branch. All
- * other frames are marked, and ../bridge/bridge.c judges them one by one. A burst `is_uniform` if
- * its port has no VLANs, so that all frames are of one member.
+ * other frames are marked, and ../bridge/bridge.c judges them one by one.
  */
 #pragma once
 
 #include "forward/bridge/sightings.h"
 #include "forward/exception.h"
 #include "forward/stages/early.h"
+#include "forward/stages/find_stations.h"
 #include "forward/stages/flood.h"
 #include "forward/stages/untag.h"
 
 enum { UNDECIDED = UINT8_MAX }; /* in place of an outlet */
 
-/* All of a burst's buckets would not fit into the nearest cache at once. */
-enum { BUCKETS_AHEAD = 12, BUCKET_VECTORS = BUCKET_SLOTS * sizeof(station) / sizeof(lanes) };
-
-typedef station slot_lanes __attribute__((vector_size(sizeof(lanes))));
-
-/* The arrays run past the burst's end, for whole vectors and for prefetching. */
-struct lookups {
-	const struct bridge *bridges[BURST]; /* only the first, in a uniform burst */
-	const struct station_table *tables[BURST];
-	station sources[BURST + 4];	 /* with the member that each has come in on */
-	station destinations[BURST + 4]; /* as keys */
-	const station *source_buckets[BURST + 4 + BUCKETS_AHEAD];
-	const station *destination_buckets[BURST + 4 + BUCKETS_AHEAD];
-	/* A bit for the source's slot if it is in place, above the destination's member. */
-	uint32_t found[BURST + 4];
-};
-
-static const _Alignas(RTE_CACHE_LINE_SIZE) station no_bucket[BUCKET_SLOTS] = {
-	NO_STATION, NO_STATION, NO_STATION, NO_STATION,
-	NO_STATION, NO_STATION, NO_STATION, NO_STATION};
-
-static inline station load_station(const uint8_t *bytes)
-{
-	station word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
-
-static inline uint16_t arrival_at(const struct burst *burst, size_t position, bool is_uniform)
-{
-	return inlet_interface(is_uniform ? burst->inlet : burst->inlets[position]);
-}
-
-/* False if no frame is of a member. */
-static inline bool find_bridges(const struct worker *worker, struct lookups *lookups, size_t count,
-				bool is_uniform)
-{
-	bool has_any = false;
-
-	for (size_t i = 0; i < count; i++) {
-		const struct bridge *bridge =
-			plane_bridge_of(worker->plane, arrival_at(&worker->burst, i, is_uniform));
-		lookups->bridges[i] = bridge;
-		lookups->tables[i] = bridge ? observe(&bridge->table) : NULL;
-		has_any |= bridge != NULL;
-	}
-	return has_any;
-}
-
-static inline void skip_lookup(struct lookups *lookups, size_t position)
-{
-	lookups->sources[position] = lookups->destinations[position] = 0;
-	lookups->source_buckets[position] = lookups->destination_buckets[position] = no_bucket;
-}
-
-STAGE void find_buckets(const struct burst *burst, struct lookups *restrict lookups,
-			bool is_uniform)
-{
-	const struct station_table *only = lookups->tables[0];
-	size_t count = burst->count;
-
-#pragma GCC unroll 2
-	for (size_t i = 0; i < count; i++) {
-		const struct station_table *table = is_uniform ? only : lookups->tables[i];
-		if (!is_uniform && !table) {
-			skip_lookup(lookups, i);
-			continue;
-		}
-		const uint8_t *frame = burst->frames[i];
-		prefetch(burst->frames[i + FRAMES_AHEAD]);
-		station destination = load_station(frame) << STATION_MEMBER_BITS;
-		station source = station_key_of(load_station(frame + MACS_SIZE - sizeof(station)));
-		lookups->sources[i] = source | arrival_at(burst, i, is_uniform);
-		lookups->destinations[i] = destination;
-		lookups->source_buckets[i] =
-			&table->slots[stations_home(table, source) * BUCKET_SLOTS];
-		lookups->destination_buckets[i] =
-			&table->slots[stations_home(table, destination) * BUCKET_SLOTS];
-	}
-	for (size_t i = count; i < count + 4; i++)
-		skip_lookup(lookups, i);
-	for (size_t i = count + 4; i < count + 4 + BUCKETS_AHEAD; i++)
-		lookups->source_buckets[i] = lookups->destination_buckets[i] = no_bucket;
-}
-
-/* What `found` is to hold lies in the first and third words, ORed, with the member inverted. */
-STAGE quad search_buckets(const struct lookups *lookups, size_t position)
-{
-	static const _Alignas(RTE_CACHE_LINE_SIZE) station slot_bits[BUCKET_SLOTS] = {
-		1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 21, 1 << 22, 1 << 23};
-	const slot_lanes *from = (const slot_lanes *)lookups->source_buckets[position];
-	const slot_lanes *to = (const slot_lanes *)lookups->destination_buckets[position];
-	station source = lookups->sources[position], destination = lookups->destinations[position];
-	slot_lanes matches = {0};
-	quad parts[LANES / 4], folded = {0};
-
-	prefetch(lookups->source_buckets[position + BUCKETS_AHEAD]);
-	prefetch(lookups->destination_buckets[position + BUCKETS_AHEAD]);
-#pragma GCC unroll 4
-	for (size_t n = 0; n < BUCKET_VECTORS; n++) {
-		slot_lanes slots = to[n], keys = slots & ~(station)UINT16_MAX;
-		matches |= (slot_lanes)(from[n] == source) & ((const slot_lanes *)slot_bits)[n];
-		matches |= (slot_lanes)(keys == destination) & (~slots & UINT16_MAX);
-	}
-	memcpy(parts, &matches, sizeof(parts));
-#pragma GCC unroll 4
-	for (size_t n = 0; n < COUNT_OF(parts); n++)
-		folded |= parts[n];
-	return folded;
-}
-
-/* An unknown destination gets the member of an empty slot. */
-STAGE void find_stations(struct lookups *lookups, size_t count)
-{
-	for (size_t i = 0; i < count; i += 4) {
-		quad first = __builtin_shufflevector(search_buckets(lookups, i),
-						     search_buckets(lookups, i + 1), 0, 2, 4, 6);
-		quad second = __builtin_shufflevector(search_buckets(lookups, i + 2),
-						      search_buckets(lookups, i + 3), 0, 2, 4, 6);
-		quad found = (__builtin_shufflevector(first, second, 0, 2, 4, 6) |
-			      __builtin_shufflevector(first, second, 1, 3, 5, 7)) ^
-			     UINT16_MAX;
-		memcpy(&lookups->found[i], &found, sizeof(found));
-	}
-	rte_atomic_thread_fence(__ATOMIC_ACQUIRE);
-}
-
 /* A station is seldom new to the bits, and a load costs less than a store to such an address. */
-static inline void note_source(const struct station_table *table, uint8_t *used,
-			       const struct lookups *lookups, size_t position)
+static inline void note_source(uint8_t *used, const struct lookups *lookups, size_t position)
 {
-	size_t bucket = (size_t)(lookups->source_buckets[position] - table->slots) / BUCKET_SLOTS;
+	size_t bucket = lookups->source_buckets[position] / BUCKET_SLOTS;
 	uint32_t slot = lookups->found[position] >> STATION_MEMBER_BITS;
 
 	if (unlikely(slot & ~load_whole(&used[bucket])))
@@ -176,7 +47,7 @@ STAGE void find_ways(const struct worker *worker, const struct lookups *lookups,
 				continue; /* the tag may be that of a disabled VLAN */
 			used = stations_used_by(table, worker->index);
 		}
-		note_source(table, used, lookups, i);
+		note_source(used, lookups, i);
 		if (likely(load_whole(&departure->bridge) == bridge))
 			ways[i] = observe(&departure->way);
 	}
@@ -334,8 +205,7 @@ STAGE bool bridge_frames(struct worker *worker, const struct worker_plan *plan,
 	if (!find_bridges(worker, &lookups, is_uniform ? 1 : burst->count, is_uniform))
 		return true;
 	begin_early(burst);
-	find_buckets(burst, &lookups, is_uniform);
-	find_stations(&lookups, burst->count);
+	find_stations(worker, &lookups, is_uniform);
 	find_outlets(worker, &lookups, is_uniform);
 	bridge_undecided(worker, plan, queue, &lookups);
 	if (!is_uniform || !load_whole(&lookups.bridges[0]->has_only_ports))
