@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rig.api import crash_and_resume, resume, start
+from rig.api import crash_and_resume, saved_format, start
 from rig.hopctl import Hopctl
 from rig.kernel import Kernel
 from rig.waiting import wait_for
@@ -24,14 +24,6 @@ LINES = [
     "blackhole 19",
     "1048575 nexthop as to 0 via inet 10.1.0.2 weight 3 nexthop via inet 10.2.0.2 backup",
 ]
-
-
-def saved_format(lab):
-    lab.router.stop()
-    with closing(sqlite3.connect(lab.router.state_dir / "state.db")) as database:
-        (number,) = database.execute("PRAGMA user_version").fetchone()
-    resume(lab)
-    return number
 
 
 def test_they_list_load_back_and_outlast_a_crash(lab):

@@ -1,13 +1,11 @@
 """VRFs through the config, the API, hopctl and saved state; recursive and backup next hops."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 from scapy.layers.l2 import Ether
 
-from rig.api import crash, crash_and_resume, next_hop_of, resume, start, under_traffic
+from rig.api import crash, crash_and_resume, next_hop_of, resume, saved_format, start, under_traffic
 from rig.hopctl import Hopctl
 from rig.packets import echo_request, icmp_error, only, udp
 from rig.waiting import wait_for
@@ -20,14 +18,6 @@ def start_with_blue(lab, *links, **settings):
     for link in links:
         link.config["vrf"] = "blue"
     return start(lab, vrfs=[BLUE], **settings)
-
-
-def saved_format(lab):
-    lab.router.stop()
-    with closing(sqlite3.connect(lab.router.state_dir / "state.db")) as database:
-        (number,) = database.execute("PRAGMA user_version").fetchone()
-    resume(lab)
-    return number
 
 
 def test_packets_and_errors_cross_only_where_a_route_says_so(lab, family):

@@ -193,7 +193,7 @@ static bool read_destination(struct route_draft *draft, const json_t *route, str
 	if (prefix)
 		return error_invalid(error, "a route is for a \"prefix\" or a \"label\"; those "
 					    "that it pushes are \"labels\"");
-	if (!get_number(route, "label", 0, LABEL_COUNT - 1, &label, error))
+	if (!get_number(route, "label", LABEL_FIRST, LABEL_COUNT - 1, &label, error))
 		return false;
 	draft->prefix = label_prefix(label);
 	return true;

@@ -3,6 +3,7 @@
 import http.client
 import json
 import socket
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -207,6 +208,14 @@ def resume(lab):
 def crash_and_resume(lab):
     crash(lab.router)
     resume(lab)
+
+
+def saved_format(lab):
+    lab.router.stop()
+    with closing(sqlite3.connect(lab.router.state_dir / "state.db")) as database:
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+    resume(lab)
+    return version
 
 
 def next_hop_of(lab, sender, address):
