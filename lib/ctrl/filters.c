@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { HEAP_PER_FILTER = 32 << 10, HEAP_PER_RULE = 8 << 10 };
+enum { HEAP_PER_FILTER = 16 << 10, HEAP_PER_RULE = 2 << 10 };
 
 struct member {
 	struct filter *filter;

@@ -98,9 +98,9 @@ class Edge:
             if number < PARTNERS:
                 rule["source"] = prefix(self.partners[number], 24 if self.family == 4 else 48)
             rules.append(rule)
-        guarded = {"action": "drop", "protocol": "tcp", "destination_port": GUARDED}
+        guarded: Config = {"action": "drop", "protocol": "tcp", "destination_port": GUARDED}
         for customer, length in zip(self.customers, self.lengths, strict=False):
-            network = {"destination": prefix(customer, int(length))}
+            network: Config = {"destination": prefix(customer, int(length))}
             rules += [guarded | network, {"action": "accept"} | network]
         return rules + [guarded] * (RULES - len(rules))
 

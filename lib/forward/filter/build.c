@@ -6,6 +6,7 @@
 #include "forward/counters.h"
 #include "forward/filter/classes.h"
 #include "forward/filter/headers.h"
+#include "forward/filter/memory.h"
 #include "forward/filter/state.h"
 #include "forward/protocols.h"
 
@@ -159,16 +160,6 @@ static bool set_actions(struct filter *filter, const struct filter_settings *set
 	return true;
 }
 
-/* It is written now, so that no worker has to wait for a page. */
-static void *own_cache_lines(size_t size)
-{
-	void *memory = aligned_alloc(RTE_CACHE_LINE_SIZE, roundup(size, RTE_CACHE_LINE_SIZE));
-
-	if (memory)
-		explicit_bzero(memory, size);
-	return memory;
-}
-
 static bool make_threads(struct filter *filter)
 {
 	size_t n_sets =
@@ -181,8 +172,8 @@ static bool make_threads(struct filter *filter)
 		return false;
 	for (unsigned i = 0; i < filter->n_threads; i++) {
 		struct filter_thread *thread = &filter->threads[i];
-		if (!(thread->memo = own_cache_lines(n_sets * sizeof(*thread->memo))) ||
-		    !(thread->tallies = own_cache_lines(n_tallies * sizeof(*thread->tallies))))
+		if (!(thread->memo = filter_allocate(n_sets * sizeof(*thread->memo))) ||
+		    !(thread->tallies = filter_allocate(n_tallies * sizeof(*thread->tallies))))
 			return false;
 	}
 	return true;

@@ -1,6 +1,6 @@
 #include "forward/filter/direct4.h"
 
-#include <stdlib.h>
+#include "forward/filter/memory.h"
 
 enum { FEWEST_PREFIXES = 16, TOP_SLOTS = 1 << 16, NODE_SLOTS = 1 << 8 };
 
@@ -54,8 +54,8 @@ bool direct4_build(struct direct4 *direct, const struct prefix_table *table)
 	if (count < FEWEST_PREFIXES)
 		return true;
 	direct->n_nodes = count_nodes(prefixes, count, 2) + count_nodes(prefixes, count, 3);
-	if (!(direct->top =
-		      calloc(TOP_SLOTS + (direct->n_nodes + 1) * NODE_SLOTS, sizeof(uint16_t))))
+	size_t n_slots = TOP_SLOTS + (direct->n_nodes + 1) * NODE_SLOTS;
+	if (!(direct->top = filter_allocate(n_slots * sizeof(uint16_t))))
 		return false;
 	direct->nodes = direct->top + TOP_SLOTS;
 	for (size_t i = 0; i < count; i++)
