@@ -100,10 +100,72 @@ static void impossible_vlans_are_refused(void **state)
 	assert_all_refused(refusals);
 }
 
+static void a_bridge_has_its_smallest_members_mtu(void **state)
+{
+	struct config *config = accept_text(
+		"interfaces:\n- {name: br, bridge: [v, b], ageing: 20}\n"
+		"- {name: p0, device: net_null0, mtu: 9000}\n- {name: p1, device: net_null1}\n"
+		"- {name: v, parent: p0, vlan: 5, mtu: 4000}\n- {name: b, members: [p1], mtu: "
+		"5000}\n");
+	const struct interface_settings *all = config->settings.interfaces.items;
+
+	(void)state;
+	assert_int_equal(all[0].mtu, 4000);
+	assert_int_equal(all[0].bridging.ageing, 20);
+	assert_int_equal(all[0].bridging.max_stations, 65536);
+	assert_true(all[0].ipv6 && all[1].ipv6 && !all[3].ipv6);
+	assert_string_equal(all[1].bridged_by, "");
+	assert_string_equal(all[4].bridged_by, "br");
+	config_free(config);
+}
+
+#define BRIDGE "- {name: br, bridge: [p0]}\n"
+#define MEMBER_WITH(key, value)                                                                    \
+	{                                                                                          \
+		PORTS "- {name: br, bridge: [v]}\n- {name: v, parent: p0, vlan: 5, " key           \
+		      ": " value "}\n",                                                            \
+			"hopd.yaml:6: v is a member of br, and so has no \"" key                   \
+			"\" of its own; move that to br"                                           \
+	}
+
+static void impossible_bridges_are_refused(void **state)
+{
+	static const struct refusal refusals[] = {
+		{PORTS "- {name: br, bridge: [lo]}\n",
+		 "hopd.yaml:5: lo is a loopback; name a port, an aggregate or a VLAN"},
+		{PORTS "- {name: br, bridge: [br]}\n",
+		 "hopd.yaml:5: br is a bridge; name a port, an aggregate or a VLAN"},
+		{PORTS BOND BRIDGE, "hopd.yaml:6: p0 is a member of b; put b into the bridge"},
+		{PORTS BRIDGE "- {name: c, bridge: [p0]}\n",
+		 "hopd.yaml:6: p0 is already a member of br; list it once"},
+		{PORTS "- {name: br, bridge: [p0], mtu: 1501}\n",
+		 "hopd.yaml:5: 1501 is more than the 1500 of its member p0; raise that first"},
+		{PORTS BRIDGE "- {name: v, parent: br, vlan: 5}\n",
+		 "hopd.yaml:6: br is a bridge, which has no VLANs; put the VLAN on each member, "
+		 "and those into a bridge of their own"},
+		{PORTS "- {name: b, members: [p0], ageing: 5}\n",
+		 "hopd.yaml:5: an aggregate has members, and so no \"ageing\"; leave it out"},
+		{PORTS BRIDGE
+		 "neighbors: [{address: 10.0.0.2, interface: p0, mac: '02:00:00:00:00:09'}]\n",
+		 "hopd.yaml:6: p0 is a member of br, and so has no neighbors; name the bridge"},
+		MEMBER_WITH("addresses", "[10.0.0.1/24]"),
+		MEMBER_WITH("filter", "{in: edge}"),
+		MEMBER_WITH("blocklist", "bad"),
+		MEMBER_WITH("urpf", "loose"),
+		MEMBER_WITH("mpls", "true"),
+		MEMBER_WITH("host", "true"),
+	};
+
+	(void)state;
+	assert_all_refused(refusals);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(layers_inherit_in_any_order),
+		cmocka_unit_test(a_bridge_has_its_smallest_members_mtu),
+		cmocka_unit_test(impossible_bridges_are_refused),
 		cmocka_unit_test(impossible_aggregates_are_refused),
 		cmocka_unit_test(impossible_vlans_are_refused),
 	};

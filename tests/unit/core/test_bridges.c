@@ -37,25 +37,14 @@ static struct bridge_state *state_of(const char *bridge)
 	return named(bridge)->bridge;
 }
 
-static void join(const char *member, const char *bridge)
-{
-	struct interface_settings *settings = rig_settings(member);
-
-	snprintf(settings->bridged_by, sizeof(settings->bridged_by), "%s", bridge);
-	settings->addresses.count = 0;
-	settings->ipv6 = false;
-}
-
 static void add_bridge(const char *name, const struct place *members, size_t count)
 {
-	struct interface_settings *bridge = rig_add_loopback(name);
+	struct interface_settings *bridge = rig_add_bridge(name);
 
-	bridge->kind = INTERFACE_BRIDGE;
 	bridge->mac = bridge_mac;
-	bridge->ipv6 = false;
-	bridge->bridging = (struct bridging){AGEING, 65536};
+	bridge->bridging.ageing = AGEING;
 	for (size_t i = 0; i < count; i++)
-		join(members[i].name, name);
+		rig_join_bridge(members[i].name, name);
 }
 
 /* br0 joins the first three links, and eth3 is routed. */
@@ -640,8 +629,8 @@ TEST(a_port_is_promiscuous_while_a_bridge_needs_it)
 	rig_reconfigure();
 	assert_true(is_promiscuous(0) && is_promiscuous(1));
 
-	join("red", "");
-	join("eth1", "");
+	rig_join_bridge("red", "");
+	rig_join_bridge("eth1", "");
 	rig_remove_interface(rig_position("br0"));
 	rig_reconfigure();
 	assert_true(!is_promiscuous(0) && is_promiscuous(1));
@@ -655,7 +644,7 @@ TEST(members_come_go_and_change_bridges_while_frames_wait)
 
 	put_sources(ports[2], 100, 50, mac_of(1)); /* seen, and not yet learned */
 	rig.settings.neighbors.count = 0;
-	join("eth3", "br1");
+	rig_join_bridge("eth3", "br1");
 	add_bridge("br1", &ports[2], 1);
 	rig_reconfigure();
 	assert_int_equal(state_of("br0")->n_stations, 1);
@@ -668,8 +657,8 @@ TEST(members_come_go_and_change_bridges_while_frames_wait)
 	rig_reconfigure();
 	expect_drop(between(ports[0], mac_of(3), mac_of(1)), DROP_INTERFACE_DOWN);
 
-	join("eth2", "");
-	join("eth3", "");
+	rig_join_bridge("eth2", "");
+	rig_join_bridge("eth3", "");
 	rig_remove_interface(rig_position("br1"));
 	rig_add_address(rig_position("eth2"), "10.2.0.1/16");
 	rig_add_address(rig_position("eth3"), "10.3.0.1/16");

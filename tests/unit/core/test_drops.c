@@ -614,6 +614,24 @@ TEST(labels_that_lead_nowhere)
 	provoke(DROP_TOO_MANY_LABELS, frame_under(to(FAR), nulls), 0);
 }
 
+TEST(frames_that_a_bridge_does_not_pass)
+{
+	static const struct mac_addr lldp = {{0x01, 0x80, 0xc2, 0, 0, 0x0e}};
+
+	rig_start((struct rig_options){0});
+	rig_add_bridge("br0");
+	rig_join_bridge("eth0", "br0");
+	rig_reconfigure();
+	provoke(DROP_NO_OTHER_MEMBER, to(FAR), 0);
+	provoke(DROP_SAME_MEMBER, frame_to(to(FAR), station_mac(HOST(0))), 0);
+	provoke(DROP_BAD_SOURCE_MAC, frame_with(to(FAR), AT_SOURCE_MAC, 1, 1), 0);
+	provoke(DROP_LINK_LOCAL_GROUP, frame_to(to(FAR), lldp), 0);
+	rig_join_bridge("eth1", "br0");
+	rig_settings("eth1")->mtu = rig_settings("br0")->mtu = SMALL_MTU;
+	rig_reconfigure();
+	provoke(DROP_MEMBER_MTU, udp_frame(0, HOST(0), FAR, SMALL_MTU + 1), 0);
+}
+
 TEST(an_empty_pool)
 {
 	ARRAY(struct rte_mbuf *) hoard = {0};
@@ -636,9 +654,6 @@ TEST(the_tests_above_have_provoked_every_reason)
 {
 	unsigned n_missing = 0;
 
-	/* test_bridges.c provokes these. */
-	for (int reason = DROP_BAD_SOURCE_MAC; reason <= DROP_MEMBER_MTU; reason++)
-		is_provoked[reason] = true;
 	/* These need a TAP, and tests/system/test_host_traffic.py provokes them. */
 	is_provoked[DROP_HOST_REFUSED] = is_provoked[DROP_HOST_FOREIGN_SOURCE] = true;
 	for (int reason = DROP_NONE + 1; reason < DROP_REASON_COUNT; reason++) {
@@ -683,6 +698,7 @@ int main(void)
 		RIG_TEST(a_member_without_a_partner),
 		RIG_TEST(routes_that_lead_from_vrf_to_vrf_in_a_circle),
 		RIG_TEST(labels_that_lead_nowhere),
+		RIG_TEST(frames_that_a_bridge_does_not_pass),
 		RIG_TEST(an_empty_pool),
 		RIG_TEST(the_tests_above_have_provoked_every_reason),
 	};

@@ -106,6 +106,25 @@ struct interface_settings *rig_add_aggregate(const char *name, unsigned links, e
 	return add_interface(interface);
 }
 
+struct interface_settings *rig_add_bridge(const char *name)
+{
+	struct interface_settings *bridge = rig_add_loopback(name);
+
+	bridge->kind = INTERFACE_BRIDGE;
+	bridge->ipv6 = false;
+	bridge->bridging = (struct bridging){300, 65536};
+	return bridge;
+}
+
+void rig_join_bridge(const char *member, const char *bridge)
+{
+	struct interface_settings *settings = rig_settings(member);
+
+	snprintf(settings->bridged_by, sizeof(settings->bridged_by), "%s", bridge);
+	settings->addresses.count = 0;
+	settings->ipv6 = false;
+}
+
 unsigned rig_position(const char *name)
 {
 	unsigned position = rig.settings.interfaces.count;

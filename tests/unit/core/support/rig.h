@@ -68,6 +68,8 @@ struct interface_settings *rig_add_loopback(const char *name);
 struct interface_settings *rig_add_vlan(const char *name, const char *parent, uint32_t tag);
 /* Its members are the ethN with bit N in `links`, which lose their addresses. */
 struct interface_settings *rig_add_aggregate(const char *name, unsigned links, enum lacp_mode mode);
+struct interface_settings *rig_add_bridge(const char *name);
+void rig_join_bridge(const char *member, const char *bridge); /* it loses its addresses */
 unsigned rig_position(const char *name);
 struct interface_settings *rig_settings(const char *name);
 void rig_add_neighbor_on(const char *interface, struct ip_addr address, struct mac_addr mac);
