@@ -1,13 +1,11 @@
 /* Bridges, with real frames: against a model, as stations come and go, and as the router's link. */
-#include <netinet/icmp6.h>
-#include <netinet/ip_icmp.h>
-
 #include <rte_ethdev.h>
 
 #include "ctrl/bridge/bridges.h"
 #include "ctrl/bridge/state.h"
 #include "ctrl/stats/interface_stats.h"
 #include "ctrl/virtual.h"
+#include "support/label_frame.h"
 #include "support/random.h"
 #include "support/rig.h"
 
@@ -557,6 +555,30 @@ TEST(routed_frames_get_the_bridges_vrf_and_screen)
 		expect_drop(to_router(layered[i], HOST(2)), DROP_BLACKHOLE);
 }
 
+TEST(labels_are_switched_from_and_to_every_member)
+{
+	start_layered();
+	rig_settings("br0")->mpls = rig_settings("eth2")->mpls = true;
+	rig_add_neighbor_on("br0", ip_addr_from_v4(INSIDE), station_mac(INSIDE));
+	rig_reconfigure();
+	rig_route("100", "200>10.2.0.2");
+	rig_route("101", "201>10.9.0.2");
+	struct frame inward = frame_under(udp_frame(2, HOST(2), INSIDE, 100), SHIMS({101, 9, 0}));
+	assert_int_equal(rig_send(inward), COUNT_OF(layered));
+	for (size_t i = 0; i < COUNT_OF(layered); i++) {
+		struct frame outward =
+			frame_under(to_router(layered[i], HOST(2)), SHIMS({100, 9, 0}));
+		struct shims shims;
+		frame_bared(*rig_exchange(outward), &shims);
+		assert_int_equal(shims.items[0].label, 200);
+		const struct frame *sent = rig_exchange(inward);
+		assert_true(is_at(sent, layered[i]));
+		frame_bared(*sent, &shims);
+		assert_int_equal(shims.items[0].label, 201);
+	}
+	assert_int_equal(router_counters(rig.router).to_control, 0);
+}
+
 TEST(the_routers_macs_are_routed_and_never_move)
 {
 	const struct mac_addr virtual = {{0, 0, 0x5e, 0, 1, 7}};
@@ -717,6 +739,7 @@ int main(void)
 		RIG_TEST(the_workers_route_from_and_to_every_member_and_follow_moves),
 		RIG_TEST(one_burst_is_bridged_routed_and_flooded_in_part),
 		RIG_TEST(routed_frames_get_the_bridges_vrf_and_screen),
+		RIG_TEST(labels_are_switched_from_and_to_every_member),
 		RIG_TEST(the_routers_macs_are_routed_and_never_move),
 		RIG_TEST(an_aggregate_shares_flows_and_keeps_lacp_to_itself),
 		RIG_TEST(a_port_is_promiscuous_while_a_bridge_needs_it),
