@@ -36,7 +36,8 @@ static void add_key(const struct blocklist_table *table, uint32_t key)
 {
 	uint64_t *word = &table->filter[key >> table->filter_shift];
 
-	store_whole(word, *word | blocklist_filter_bits(key));
+	for (unsigned which = 0; which < 3; which++)
+		store_whole(word, *word | UINT64_C(1) << blocklist_bit(key, which));
 }
 
 static void add_ipv4(const struct blocklist_table *table, uint64_t first, uint64_t last)
@@ -94,17 +95,24 @@ size_t blocklist_table_memory(const struct blocklist_table *table)
 }
 
 size_t blocklist_confirm(const struct blocklist_table *table, const void *addresses,
-			 const uint64_t suspects[BLOCKLIST_MASK_WORDS], uint16_t *hits)
+			 const uint8_t *are_suspect, size_t n_addresses, uint16_t *hits)
 {
-	bool is_listed[FIB_MAX_BURST];
+	bool is_listed[RANGE_SET_MOST];
 	size_t count = 0, n_listed = 0;
 
-	for (size_t word = 0; word < BLOCKLIST_MASK_WORDS; word++)
-		for (uint64_t left = suspects[word]; left; left &= left - 1)
-			hits[count++] = word * 64 + __builtin_ctzll(left);
+	for (size_t first = 0; first < n_addresses; first += 64) {
+		uint64_t marks = 0, eight;
+		for (size_t i = 0; i < 64 && first + i < n_addresses; i += 8) {
+			memcpy(&eight, are_suspect + first + i, sizeof(eight));
+			marks |=
+				eight * UINT64_C(0x0102040810204080) >> 56 << i; /* bytes to bits */
+		}
+		for (; marks; marks &= marks - 1)
+			hits[count++] = first + __builtin_ctzll(marks);
+	}
 	if (!count)
 		return 0;
-	memset(is_listed, false, sizeof(is_listed));
+	memset(is_listed, false, count);
 	range_set_mark(&table->base, addresses, hits, count, is_listed, true);
 	range_set_mark(&table->lifted, addresses, hits, count, is_listed, false);
 	range_set_mark(&table->added, addresses, hits, count, is_listed, true);

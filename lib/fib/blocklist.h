@@ -12,11 +12,10 @@
 #include <sys/param.h>
 
 #include "base/hash.h"
-#include "base/prefetch.h"
 #include "base/publish.h"
 #include "fib/range_set.h"
 
-enum { BLOCKLIST_GRANULES = 4, BLOCKLIST_MASK_WORDS = FIB_MAX_BURST / 64 };
+enum { BLOCKLIST_GRANULES = 4 };
 
 /* It has the addresses that are in `added`, or in `base` but not in `lifted`. */
 struct blocklist_table {
@@ -48,15 +47,14 @@ void blocklist_filter_add(struct blocklist_table *table, struct fib_range range)
 void blocklist_table_free(struct blocklist_table *table, const struct blocklist_table *kept);
 size_t blocklist_table_memory(const struct blocklist_table *table);
 
-/* Writes the positions of those suspects that are listed, and returns how many. */
+/* Writes the positions of those suspects that are listed. Eight zeros follow the marks. */
 size_t blocklist_confirm(const struct blocklist_table *table, const void *addresses,
-			 const uint64_t suspects[BLOCKLIST_MASK_WORDS], uint16_t *hits);
+			 const uint8_t *are_suspect, size_t count, uint16_t *hits);
 
-static inline uint64_t blocklist_filter_bits(uint32_t key)
+/* The number of one of a key's three bits in its word. */
+static inline uint64_t blocklist_bit(uint32_t key, unsigned which)
 {
-	uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15), one = 1;
-
-	return one << (hash >> 58) | one << (hash >> 52 & 63) | one << (hash >> 46 & 63);
+	return key * 0x9e3779b1u >> (26 - 6 * which) & 63;
 }
 
 /* `number` is the address's first 64 bits, less 16 for each step of `granule`. */
@@ -65,54 +63,55 @@ static inline uint32_t blocklist_granule_key(unsigned granule, uint64_t number)
 	return hash_finish(hash_mix((uint64_t)granule << 62, number));
 }
 
-/* Sets the bits of the keys that pass the filter. */
+/* Marks the keys that pass the filter. The first loop waits for memory, the second is vectors. */
 static inline void blocklist_suspect(const struct blocklist_table *table, const uint32_t *keys,
-				     size_t count, uint64_t suspects[BLOCKLIST_MASK_WORDS])
+				     size_t count, uint8_t *restrict are_suspect)
 {
 	const uint64_t *filter = table->filter;
 	unsigned shift = table->filter_shift;
+	uint64_t words[RANGE_SET_MOST];
 
+#pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++)
-		prefetch(&filter[keys[i] >> shift]);
-	for (size_t first = 0; first < count; first += 64) {
-		uint64_t passed = 0;
-		for (size_t i = MIN(first + 64, count); i-- > first;)
-			passed = 2 * passed + !(blocklist_filter_bits(keys[i]) &
-						~load_whole(&filter[keys[i] >> shift]));
-		suspects[first / 64] |= passed;
-	}
+		words[i] = load_whole(&filter[keys[i] >> shift]);
+	for (size_t i = 0; i < count; i++)
+		are_suspect[i] |= words[i] >> blocklist_bit(keys[i], 0) &
+				  words[i] >> blocklist_bit(keys[i], 1) &
+				  words[i] >> blocklist_bit(keys[i], 2) & 1;
 }
 
 /*
- * Both take up to FIB_MAX_BURST addresses, write the positions of the listed ones in order, and
+ * Both take up to RANGE_SET_MOST addresses, write the positions of the listed ones in order, and
  * return how many. `hits` needs room for `count`.
  */
 static inline size_t blocklist_match4(const struct blocklist *list, const uint32_t *addresses,
 				      size_t count, uint16_t *hits)
 {
 	const struct blocklist_table *table = &observe(&list->tables)->of[IP_V4];
-	uint64_t suspects[BLOCKLIST_MASK_WORDS] = {0};
+	uint8_t are_suspect[RANGE_SET_MOST + 8];
 
-	blocklist_suspect(table, addresses, count, suspects);
-	return blocklist_confirm(table, addresses, suspects, hits);
+	memset(are_suspect, false, count + 8);
+	blocklist_suspect(table, addresses, count, are_suspect);
+	return blocklist_confirm(table, addresses, are_suspect, count, hits);
 }
 
 static inline size_t blocklist_match6(const struct blocklist *list, const struct ip6_key *addresses,
 				      size_t count, uint16_t *hits)
 {
 	const struct blocklist_table *table = &observe(&list->tables)->of[IP_V6];
-	uint64_t suspects[BLOCKLIST_MASK_WORDS] = {0};
-	uint32_t keys[FIB_MAX_BURST];
+	uint8_t are_suspect[RANGE_SET_MOST + 8];
+	uint32_t keys[RANGE_SET_MOST];
 
+	memset(are_suspect, false, count + 8);
 	for (unsigned left = table->granules; left; left &= left - 1) {
 		unsigned granule = __builtin_ctz(left);
 		for (size_t i = 0; i < count; i++) {
 			uint64_t first_half = ip_bits_from_bytes(addresses[i].bytes) >> 64;
 			keys[i] = blocklist_granule_key(granule, first_half >> 16 * granule);
 		}
-		blocklist_suspect(table, keys, count, suspects);
+		blocklist_suspect(table, keys, count, are_suspect);
 	}
-	return blocklist_confirm(table, addresses, suspects, hits);
+	return blocklist_confirm(table, addresses, are_suspect, count, hits);
 }
 
 /* `thread` is a worker's index, or the number of workers for the control thread. */

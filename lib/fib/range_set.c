@@ -183,7 +183,7 @@ ALWAYS_INLINE void mark_family(const struct range_set *set, enum ip_family famil
 	const char *bounds = set->bounds;
 	ip_bits lowest = bound_at(bounds, family, 0);
 	ip_bits highest = bound_at(bounds, family, 2 * (size_t)set->count - 1);
-	uint32_t slots[FIB_MAX_BURST], places[FIB_MAX_BURST];
+	uint32_t slots[RANGE_SET_MOST], places[RANGE_SET_MOST];
 	bool goes_on = (set->root & CROWDED) == CROWDED;
 
 	for (size_t i = 0; i < count; i++) {

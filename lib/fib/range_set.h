@@ -6,6 +6,8 @@
 
 #include "fib/fib_types.h"
 
+enum { RANGE_SET_MOST = 2 * FIB_MAX_BURST }; /* addresses at a time: both of every packet */
+
 /* A zeroed one is empty. */
 struct range_set {
 	void *bounds; /* the first and last address of each range: uint32_t or ip_bits */
@@ -26,7 +28,7 @@ void range_set_free(struct range_set *set);
 struct fib_range range_set_at(const struct range_set *set, size_t index);
 
 /*
- * Sets found[i] to `mark` if the set has addresses[positions[i]], for up to FIB_MAX_BURST
+ * Sets found[i] to `mark` if the set has addresses[positions[i]], for up to RANGE_SET_MOST
  * positions. The addresses are uint32_t or struct ip6_key, by the set's family.
  */
 void range_set_mark(const struct range_set *set, const void *addresses, const uint16_t *positions,

@@ -4,56 +4,57 @@
 #include "fib/blocklist.h"
 #include "forward/stages/batch.h"
 
+/* The sources of a batch, and perhaps its destinations after them. */
 union addresses {
-	uint32_t ipv4[BURST];
-	struct ip6_key ipv6[BURST];
+	uint32_t ipv4[2 * BURST];
+	struct ip6_key ipv6[2 * BURST];
 };
 
 STAGE void gather_addresses(union addresses *addresses, const struct batch *batch,
-			    enum ip_family family, bool of_destinations)
+			    enum ip_family family, bool with_destinations)
 {
-	size_t at = sizeof(struct ethernet) +
-		    (family == IP_V6 ? offsetof(struct rte_ipv6_hdr, src_addr)
-				     : offsetof(struct rte_ipv4_hdr, src_addr)) +
-		    of_destinations * ip_family_bits(family) / 8;
+	size_t at = sizeof(struct ethernet) + (family == IP_V6
+						       ? offsetof(struct rte_ipv6_hdr, src_addr)
+						       : offsetof(struct rte_ipv4_hdr, src_addr));
+	size_t count = batch->count;
+	uint64_t pairs[BURST];
 
 #pragma GCC unroll 4
-	for (size_t n = 0, count = batch->count; n < count; n++)
-		if (family == IP_V6)
-			memcpy(&addresses->ipv6[n], batch->frames[n] + at, sizeof(struct ip6_key));
-		else
-			addresses->ipv4[n] = rte_be_to_cpu_32(
-				*(const unaligned_uint32_t *)(batch->frames[n] + at));
+	for (size_t n = 0; n < count; n++) {
+		const uint8_t *source = batch->frames[n] + at;
+		if (family == IP_V4) {
+			memcpy(&pairs[n], source, sizeof(*pairs));
+			continue;
+		}
+		memcpy(&addresses->ipv6[n], source, sizeof(struct ip6_key));
+		if (with_destinations)
+			memcpy(&addresses->ipv6[count + n], source + sizeof(struct ip6_key),
+			       sizeof(struct ip6_key));
+	}
+	for (size_t n = 0; family == IP_V4 && n < count; n++)
+		addresses->ipv4[n] = __builtin_bswap32(pairs[n]);
+	for (size_t n = 0; family == IP_V4 && with_destinations && n < count; n++)
+		addresses->ipv4[count + n] = __builtin_bswap32(pairs[n] >> 32);
 }
 
-/* Returns how many it refuses that had not been refused before. */
-STAGE unsigned refuse_listed(struct burst *burst, const struct batch *batch,
-			     const union addresses *addresses, enum ip_family family,
-			     enum drop_reason reason)
+/* Sources and destinations go together, so that the misses of both overlap. */
+STAGE void check_blocklist(struct worker *worker, const struct batch *batch,
+			   const union addresses *addresses, enum ip_family family)
 {
 	const struct blocklist *list = batch->screen->blocklist;
-	uint16_t hits[BURST];
-	size_t n_hits = family == IP_V6
-				? blocklist_match6(list, addresses->ipv6, batch->count, hits)
-				: blocklist_match4(list, addresses->ipv4, batch->count, hits);
-	unsigned n_refused = 0;
+	size_t count = batch->count;
+	unsigned by_source = 0, by_destination = 0;
+	uint16_t hits[2 * BURST];
+	size_t n_hits = family == IP_V6 ? blocklist_match6(list, addresses->ipv6, 2 * count, hits)
+					: blocklist_match4(list, addresses->ipv4, 2 * count, hits);
+	const uint16_t *hit = hits, *end = hits + n_hits;
 
-	for (size_t n = 0; n < n_hits; n++)
-		n_refused += refuse(burst, batch->positions[hits[n]], reason);
-	return n_refused;
-}
-
-STAGE void check_blocklist(struct worker *worker, const struct batch *batch,
-			   const union addresses *sources, enum ip_family family)
-{
-	struct burst *burst = &worker->burst;
-	union addresses destinations;
-	unsigned by_source = refuse_listed(burst, batch, sources, family, DROP_BLOCKED_SOURCE);
-
-	gather_addresses(&destinations, batch, family, true);
-	blocklist_count(
-		batch->screen->blocklist, worker->index, by_source,
-		refuse_listed(burst, batch, &destinations, family, DROP_BLOCKED_DESTINATION));
+	for (; hit < end && *hit < count; hit++)
+		by_source += refuse(&worker->burst, batch->positions[*hit], DROP_BLOCKED_SOURCE);
+	for (; hit < end; hit++)
+		by_destination += refuse(&worker->burst, batch->positions[*hit - count],
+					 DROP_BLOCKED_DESTINATION);
+	blocklist_count(list, worker->index, by_source, by_destination);
 }
 
 STAGE void check_reverse_paths(struct worker *worker, const struct batch *batch,
@@ -113,7 +114,7 @@ STAGE void screen_input_part(struct worker *worker, const struct screens *screen
 {
 	struct burst *burst = &worker->burst;
 	uint16_t numbers[BURST] = {0}, own = screens->of_interface[inlet_interface(burst->inlet)];
-	union addresses sources;
+	union addresses addresses;
 	struct batch batch;
 
 	if (!burst->vlans && !screen_has_input(&screens->by_number[own]))
@@ -129,12 +130,14 @@ STAGE void screen_input_part(struct worker *worker, const struct screens *screen
 		numbers[i] &= -(burst->sizes[i] != SIZE_ODD);
 	for (size_t next = part.first; next_batch(&batch, burst, screens, numbers, &next);) {
 		const struct screen *screen = batch.screen;
-		if (screen->blocklist || screen->reverse_path.mode)
-			gather_addresses(&sources, &batch, part.family, false);
-		if (screen->blocklist)
-			check_blocklist(worker, &batch, &sources, part.family);
+		if (screen->blocklist) {
+			gather_addresses(&addresses, &batch, part.family, true);
+			check_blocklist(worker, &batch, &addresses, part.family);
+		} else if (screen->reverse_path.mode) {
+			gather_addresses(&addresses, &batch, part.family, false);
+		}
 		if (screen->reverse_path.mode)
-			check_reverse_paths(worker, &batch, &sources, part.family);
+			check_reverse_paths(worker, &batch, &addresses, part.family);
 		if (screen->filter_in && (screen->blocklist || screen->reverse_path.mode))
 			leave_out_refused(&batch, burst);
 		if (screen->filter_in)
