@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "ctrl/slow/queues.h"
+#include "forward/label_stack.h"
 #include "support/random.h"
 
 enum { LARGEST_FRAME = 1522, MOST_STEPS = 32, MOST_COPIES = 40, MOST_TICKS = 40 };
@@ -29,7 +30,10 @@ uint32_t arc4random_uniform(uint32_t limit)
 static void serve_guarded(struct router *router, struct rte_mbuf *packet, enum exception kind)
 {
 	enum { GUARD = 256 };
-	char *end = rte_pktmbuf_mtod_offset(packet, char *, MAX(packet->data_len, MIN_FRAME_SIZE));
+	/* Padding writes a whole minimum behind a frame that is short, or that pops make so. */
+	size_t size = packet_is_labelled(packet) ? packet->data_len + MIN_FRAME_SIZE
+						 : MAX(packet->data_len, 2 * MIN_FRAME_SIZE);
+	char *end = rte_pktmbuf_mtod_offset(packet, char *, size);
 
 	rte_mbuf_refcnt_update(packet, 1);
 	ASAN_POISON_MEMORY_REGION(end, GUARD);
