@@ -58,9 +58,11 @@ static struct verdict judge_onward(struct switching *switching, const struct pla
 	if (!is_connected && way->adjacency->action != ACTION_FORWARD &&
 	    way->adjacency->action != ACTION_UNRESOLVED)
 		return drop(verdict_of_action(way->adjacency->action).drop ?: DROP_NO_ROUTE);
-	enum drop_reason fault = is_bared || is_connected
-					 ? switching_check_bared(frame, switching->payload)
-					 : DROP_NONE;
+	/* A host would not know the labels that are left. */
+	if (is_connected && !is_bared)
+		return drop(DROP_BAD_LABEL_PAYLOAD);
+	enum drop_reason fault =
+		is_bared ? switching_check_bared(frame, switching->payload) : DROP_NONE;
 	if (fault)
 		return drop(fault);
 	if (is_connected) {

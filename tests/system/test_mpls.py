@@ -93,7 +93,11 @@ def test_filters_see_packets_after_a_pop_and_before_a_push(lab):
     a.config |= {"mpls": True, "filter": {"in": "inward"}}
     b.config["filter"] = {"out": "outward"}
     lab.start(
-        routes=[f"198.51.100.0/24 encap mpls 300 via {b.address}", "102 dev lo"],
+        routes=[
+            f"198.51.100.0/24 encap mpls 300 via {b.address}",
+            "102 dev lo",
+            f"101 via inet {b.address}",
+        ],
         filters=[
             {"name": "inward", "rules": [{"action": "drop", "destination": "198.51.100.2/32"}]},
             {"name": "outward", "rules": [{"action": "reject", "destination": "198.51.100.3/32"}]},
@@ -104,6 +108,14 @@ def test_filters_see_packets_after_a_pop_and_before_a_push(lab):
     sent = lab.exchange(a, *(labelled(a, packet, (102, 64)) for packet in packets))
     assert [(frame[MPLS].label, frame[IP].dst) for frame in sent[b]] == [(300, "198.51.100.1")]
     assert [icmp_error(frame, packets[2]) for frame in sent[a]] == [(3, 13)]
+
+    def pop_without_lookup():
+        return lab.exchange(a, *(labelled(a, packet, (101, 64)) for packet in packets))
+
+    journeys, sent = traced(lab, "mpls count 3", pop_without_lookup)
+    assert [frame[IP].dst for frame in sent[b]] == ["198.51.100.1", "198.51.100.2"]
+    assert not sent[a]
+    assert journeys[2]["steps"][-1]["reason"] == "filter_rejected"
 
 
 def test_labels_come_and_go_on_a_bridge(lab):
@@ -153,6 +165,13 @@ def test_what_linux_sends_gets_its_labels_and_learns_their_mtu(lab):
         assert decoded([frame], "mpls.label", "mpls.ttl", "data") == [
             ["300,301", "64,64", b"hello".hex()]
         ]
+        with tap.listen() as linux:  # as a Linux with such a route of its own sends it
+            packet = udp(frame[IP].src, FAR[IPV4])
+            own = tap.state()["address"]
+            linux.send(bytes(Ether(src=own, dst=own) / MPLS(label=300, ttl=64) / packet))
+        frame = b.receive_until(lambda frame: MPLS in frame)[-1]
+        assert decoded([frame], "mpls.label") == [["300,301"]]
+        assert bytes(frame[IP]).startswith(bytes(packet))
         sender.sendto(bytes(1500 - 28), (FAR[IPV4], 9))
     wait_for(lambda: "mtu 1492" in lab.switch.run("ip", "route", "get", FAR[IPV4]), "the MTU")
     assert not lab.settle()[a]

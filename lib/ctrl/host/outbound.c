@@ -9,6 +9,7 @@
 #include "ctrl/host/resolution.h"
 #include "ctrl/host/state.h"
 #include "ctrl/slow/output.h"
+#include "forward/label_stack.h"
 #include "forward/protocols.h"
 
 /* A packet socket can send anything. */
@@ -108,6 +109,14 @@ static void send_unicast(struct router *router, const struct interface *interfac
 		output_forward(router, frame, course);
 }
 
+static bool leaves_the_way_to_hopd(const struct tap *tap, const struct rte_mbuf *frame)
+{
+	const struct ethernet *ethernet = packet_ethernet(frame);
+
+	return mac_addr_equal(&ethernet->destination, &tap->mac) ||
+	       mac_addr_equal(&ethernet->destination, &ethernet->source);
+}
+
 static void send_ip(struct router *router, const struct tap *tap, const struct interface *interface,
 		    struct rte_mbuf *frame, const struct transport *transport)
 {
@@ -125,18 +134,29 @@ static void send_ip(struct router *router, const struct tap *tap, const struct i
 		return;
 	}
 	note_flow(router, interface, frame, transport);
-	if (mac_addr_equal(&ethernet->destination, &tap->mac) ||
-	    mac_addr_equal(&ethernet->destination, &ethernet->source))
+	if (leaves_the_way_to_hopd(tap, frame))
 		send_unicast(router, interface, frame, transport);
 	else
 		send_as_it_is(router, interface, frame);
 }
 
+/* Linux pushes labels as its routes say. hopd follows those routes, and pushes them anew. */
+static void strip_labels(struct rte_mbuf *frame)
+{
+	struct label_payload payload =
+		labels_payload(rte_pktmbuf_mtod(frame, uint8_t *), frame->data_len);
+
+	if (payload.family != IP_NONE)
+		packet_strip_labels(frame, payload);
+}
+
 /* A tagged frame is among the unknown ones: it could pass for another interface's. */
-static enum drop_reason check(struct rte_mbuf *frame)
+static enum drop_reason check(const struct tap *tap, struct rte_mbuf *frame)
 {
 	if (frame->data_len < sizeof(struct ethernet))
 		return DROP_RUNT;
+	if (packet_is_labelled(frame) && leaves_the_way_to_hopd(tap, frame))
+		strip_labels(frame);
 	if (packet_is_ip(frame))
 		return check_ip(frame);
 	return packet_ethernet(frame)->type == RTE_BE16(RTE_ETHER_TYPE_ARP) ||
@@ -157,7 +177,7 @@ static void send_on(struct router *router, const struct tap *tap, const uint8_t 
 			     : NULL;
 	if (room)
 		memcpy(room, bytes, size);
-	enum drop_reason fault = room ? check(frame) : DROP_TOO_BIG;
+	enum drop_reason fault = room ? check(tap, frame) : DROP_TOO_BIG;
 	if (fault) {
 		output_drop(router, frame, fault);
 		return;

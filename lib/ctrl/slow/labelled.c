@@ -1,5 +1,6 @@
 #include "ctrl/slow/labelled.h"
 
+#include "ctrl/screens.h"
 #include "ctrl/slow/icmp.h"
 #include "ctrl/slow/ipv4_options.h"
 
@@ -43,7 +44,7 @@ void labelled_extend_error(const struct labelled *labelled, struct message *erro
 /* Below further labels the source may be of a VPN, whose addresses mean something else here. */
 bool labelled_needs_detour(const struct labelled *labelled, const struct course *back)
 {
-	return labelled->onward.interface &&
+	return labelled->onward.gateway &&
 	       (!back->interface || !(labelled->switching->entry & ENTRY_BOTTOM));
 }
 
@@ -94,8 +95,12 @@ static void take_datagram(struct router *router, struct rte_mbuf *packet, struct
 			    (struct fault){DROP_TTL_EXPIRED, .is_silent = fault.reason});
 		return;
 	}
-	unsigned mtu =
-		mtu_under_labels(labelled->onward.interface->mtu, switching_depth(switching));
+	const struct interface *departure = labelled->onward.interface;
+	unsigned mtu = mtu_under_labels(departure->mtu, switching_depth(switching));
+	/* Fragments and errors are the router's own, which meet no filter. */
+	if (!fault.reason && datagram.size > mtu && !switching_depth(switching))
+		fault.reason = screen_output_of(screens_of_control_thread(router), packet,
+						departure->index);
 	if (fault.reason)
 		output_drop(router, packet, fault.reason);
 	else if (datagram.size <= mtu) /* what followed it in the frame was too much */
@@ -121,6 +126,10 @@ void labelled_input(struct router *router, const struct interface *arrival, stru
 		labelled.onward = output_course_of(router, &switching.way);
 		labelled.onward.is_switched = true;
 		labelled.onward.labels.count = 0;
+		/* A packet's addresses are of the VRF in which it goes on bare. */
+		const struct interface *departure = labelled.onward.interface;
+		if (departure && departure->vrf != arrival->vrf && !switching_depth(&switching))
+			*packet_arrival(packet) = departure->serial;
 	} else if (switching.vrf != arrival->vrf) {
 		*packet_arrival(packet) = router->plane.vrf_entrances[switching.vrf];
 	}

@@ -337,13 +337,14 @@ static void await_neighbor(struct router *router, struct rte_mbuf *packet, struc
 
 void output_forward(struct router *router, struct rte_mbuf *packet, struct course course)
 {
-	enum drop_reason refusal = course.interface && !course.is_switched && !packet_is_own(packet)
-					   ? screen_output_of(screens_of_control_thread(router),
-							      packet, course.interface->index)
-					   : DROP_NONE;
+	enum drop_reason refusal =
+		course.interface && packet_is_ip(packet) && !packet_is_own(packet)
+			? screen_output_of(screens_of_control_thread(router), packet,
+					   course.interface->index)
+			: DROP_NONE;
 
 	if (refusal) {
-		refuse(router, packet, (struct fault){.reason = refusal});
+		refuse(router, packet, (struct fault){refusal, .is_silent = course.is_switched});
 		return;
 	}
 	if (course.adjacency->action == ACTION_UNRESOLVED) {

@@ -60,6 +60,11 @@ static struct verdict follow_labels(struct screener screener, struct rte_mbuf *p
 	else if (!switching.is_routed && (!verdict.drop || verdict.exception))
 		note_way(screener.plane, &switching.way,
 			 labels_flow_hash(screener.plane, frame, packet->data_len), found);
+	if (!switching.is_routed && !verdict.drop && !switching_depth(&switching)) {
+		switching_apply(&switching, packet);
+		verdict.drop =
+			screen_output_of(screener, packet, switching.way.adjacency->interface);
+	}
 	memcpy(frame, start, sizeof(start));
 	/* A trace goes on from the first lookup. */
 	for (size_t n = 0; n < switching.n_popped; n++) {

@@ -18,17 +18,14 @@ static inline void take_back(struct burst *burst, size_t position, const struct 
 	burst->ports[position] = NO_OUTLET;
 }
 
-static __rte_noinline void screen_output(struct worker *worker, const struct rx_queue *queue,
-					 const struct screens *screens, struct part part,
-					 struct selection *left)
+/* Takes back, and adds to `left`, those with a screen's number whom its filter refuses. */
+STAGE void filter_departures(struct worker *worker, const struct rx_queue *queue,
+			     const struct screens *screens, struct part part,
+			     uint16_t numbers[BURST], struct selection *left)
 {
 	struct burst *burst = &worker->burst;
-	uint16_t numbers[BURST] = {0};
 	struct batch batch;
 
-	for (size_t i = part.first; i < part.end; i++)
-		numbers[i] = screens->of_interface[burst->exits[i] % INTERFACE_LIMIT] &
-			     -(burst->ports[i] != NO_OUTLET);
 	for (size_t next = part.first; next_batch(&batch, burst, screens, numbers, &next);) {
 		if (!batch.screen->filter_out)
 			continue;
@@ -38,4 +35,22 @@ static __rte_noinline void screen_output(struct worker *worker, const struct rx_
 			left->positions[left->count++] = batch.positions[n];
 		}
 	}
+}
+
+static inline uint16_t screen_of_exit(const struct burst *burst, const struct screens *screens,
+				      size_t position)
+{
+	return screens->of_interface[burst->exits[position] % INTERFACE_LIMIT] &
+	       -(burst->ports[position] != NO_OUTLET);
+}
+
+static __rte_noinline void screen_output(struct worker *worker, const struct rx_queue *queue,
+					 const struct screens *screens, struct part part,
+					 struct selection *left)
+{
+	uint16_t numbers[BURST] = {0};
+
+	for (size_t i = part.first; i < part.end; i++)
+		numbers[i] = screen_of_exit(&worker->burst, screens, i);
+	filter_departures(worker, queue, screens, part, numbers, left);
 }

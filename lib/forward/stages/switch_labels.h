@@ -7,6 +7,7 @@
 #include "forward/stages/check.h"
 #include "forward/stages/early.h"
 #include "forward/stages/pop_label.h"
+#include "forward/stages/screen_popped.h"
 #include "forward/stages/swap_label.h"
 #include "forward/switching.h"
 
@@ -204,6 +205,8 @@ static __rte_noinline bool switch_labels(struct worker *worker, const struct rx_
 		switch_found(worker, queue, &found, extras.has_aggregates, true);
 	else
 		switch_found(worker, queue, &found, false, false);
+	if (unlikely(extras.screens) && extras.screens->has_output && worker->burst.has_new_types)
+		screen_popped(worker, queue, extras.screens);
 	if (load_whole(&worker->plane->counts_next_hops))
 		tally_forwarded(worker, TALLY_NEXT_HOP, worker->burst.taken);
 	return true;

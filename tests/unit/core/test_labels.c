@@ -2,6 +2,7 @@
 #include <netinet/icmp6.h>
 #include <netinet/ip_icmp.h>
 
+#include "ctrl/filters.h"
 #include "ctrl/stats/interface_stats.h"
 #include "ctrl/stats/nexthop_stats.h"
 #include "support/control_frame.h"
@@ -324,6 +325,59 @@ TEST(a_pop_onto_a_link_finds_the_destination_there)
 		assert_int_equal(expect_labels(rig.sent.items, 2, (struct shims){0}).bytes[AT_TTL],
 				 8);
 	}
+	frame = udp_frame(0, HOST(0), IP(10, 2, 0, 10), 100);
+	expect_dropped(frame_under(frame, SHIMS({104, 9, 0}, {777, 9, 0})), DROP_BAD_LABEL_PAYLOAD);
+	/* No host would pass on an error that has no way back. */
+	expect_dropped(under(104, 1, udp_frame(0, STRANGER, IP(10, 2, 0, 9), 100)), DROP_NO_ROUTE);
+}
+
+static void filter_all_to(const char *interface, enum filter_action action)
+{
+	struct filter_rule rule = {.action = action, .identity = action};
+	struct filter_settings filter = {"edge", {&rule, 1, 1}, FILTER_ACCEPT};
+	struct error error;
+
+	assert_true(
+		filters_stage(rig.router, &(struct settings){.filters = {&filter, 1, 1}}, &error));
+	strcpy(rig_settings(interface)->screening.filter_out, filter.name);
+	rig_reconfigure();
+	filters_unstage(rig.router);
+}
+
+TEST(what_leaves_bare_meets_the_filter_there)
+{
+	start();
+	rig_add_vlan("core", "eth0", DOT1Q(10))->mpls = true;
+	rig_add_vlan("edge", "eth2", DOT1Q(20));
+	rig_add_address(rig_position("edge"), "10.9.0.1/16");
+	rig_add_neighbor_on("edge", ip_addr_from_v4(HOST(9)), station_mac(HOST(9)));
+	filter_all_to("eth1", FILTER_REJECT);
+	filter_all_to("edge", FILTER_REJECT);
+	rig_route("104", "10.1.0.9");
+	rig_route("105", "10.9.0.2");
+	const struct frame refused[] = {
+		under(101, 9, ipv4(100)),
+		under(101, 9, ipv6(100)),
+		under(105, 9, ipv4(100)),
+		frame_under(ipv4(100), SHIMS({0, 9, 0}, {105, 9, 0})),
+		under(104, 9, ipv4(100)), /* whose neighbor is not known */
+		under(101, 9, ipv4(SMALL_MTU + 1)),
+		under(101, 9, whole(SMALL_MTU + 1)),
+	};
+	for (unsigned pipeline = 0; pipeline < rig.n_pipelines; pipeline++) {
+		rig_use_pipeline(pipeline);
+		for (size_t i = 0; i < 2 * COUNT_OF(refused); i++) {
+			struct frame frame = refused[i / 2];
+			frame.tags[0] = i % 2 ? DOT1Q(10) : 0;
+			expect_dropped(frame, DROP_FILTER_REJECTED);
+		}
+		expect_labels(rig_exchange(under(100, 9, ipv4(100))), 1, SHIMS({200, 8, 0}));
+		expect_labels(rig_exchange(frame_under(ipv4(100), SHIMS({101, 9, 0}, {7, 9, 0}))),
+			      1, SHIMS({7, 8, 0}));
+	}
+	filter_all_to("eth1", FILTER_ACCEPT);
+	assert_int_equal(rig_exchange(refused[0])->link, 1);
+	assert_int_equal(rig_send(refused[5]), 2);
 }
 
 TEST(what_the_router_says_and_options_get_labels_too)
@@ -362,6 +416,24 @@ TEST(a_label_leads_into_a_vrf)
 		struct frame answer = expect_labels(rig_exchange(causes[i]), 1, SHIMS(shims[i]));
 		assert_true(frame_is_icmp(&answer, types[i], 0));
 		assert_int_equal(frame_get(&answer, AT_SOURCE, 4), ROUTER(2));
+	}
+}
+
+/* In main the source's address is another host's. */
+TEST(an_error_about_a_packet_for_a_neighbor_in_a_vrf_is_routed_there)
+{
+	start();
+	rig_add_vrf("blue");
+	rig_set_vrf(1, "blue");
+	rig_reconfigure();
+	rig_route("104", "10.1.0.2%eth1");
+	rig_route_in("blue", "10.0.0.0/16", "400>10.2.0.2%eth2");
+
+	const struct frame causes[] = {under(104, 1, ipv4(100)),
+				       under(104, 9, whole(SMALL_MTU + 1))};
+	for (size_t i = 0; i < COUNT_OF(causes); i++) {
+		struct frame error = expect_labels(rig_exchange(causes[i]), 2, SHIMS({400, 64, 6}));
+		assert_int_equal(frame_get(&error, AT_SOURCE, 4), ROUTER(1));
 	}
 }
 
@@ -501,8 +573,10 @@ int main(void)
 		RIG_TEST(labels_that_leave_no_room_for_a_fragment_make_a_packet_too_big),
 		RIG_TEST(packets_wait_for_their_neighbor_with_their_labels),
 		RIG_TEST(a_pop_onto_a_link_finds_the_destination_there),
+		RIG_TEST(what_leaves_bare_meets_the_filter_there),
 		RIG_TEST(what_the_router_says_and_options_get_labels_too),
 		RIG_TEST(a_label_leads_into_a_vrf),
+		RIG_TEST(an_error_about_a_packet_for_a_neighbor_in_a_vrf_is_routed_there),
 		RIG_TEST(paths_are_chosen_by_the_flow_within_or_else_by_the_labels),
 		RIG_TEST(and_so_are_paths_to_a_recursive_gateway),
 		RIG_TEST(and_members),

@@ -59,6 +59,12 @@ TEST(each_kind_of_route_back)
 		{"10.1.0.2 10.2.0.2 ?10.0.0.2", true, false},
 		{"20.0.0.1", true, true}, /* which lies behind a group */
 		{"10.2.0.2 20.0.0.1", true, true},
+		{"100>10.0.0.2", true, true},
+		{"100>10.1.0.2", true, false},
+		{"100>10.1.0.2 101/102>10.0.0.2", true, true},
+		{"100>10.1.0.2 ?101>10.0.0.2", true, false},
+		{"100>21.0.0.1", true, true}, /* which lies behind a group with labels */
+		{"100>22.0.0.1", false, false},
 		{"blackhole", false, false},
 		{"unreachable", false, false},
 		{"prohibit", false, false},
@@ -68,6 +74,7 @@ TEST(each_kind_of_route_back)
 	start();
 	rig_reconfigure();
 	rig_route("20.0.0.0/8", "10.0.0.2 10.1.0.2");
+	rig_route("21.0.0.0/8", "200>10.1.0.2 201>10.0.0.2");
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		rig_route("198.51.100.0/24", cases[i].via);
 		check("eth0", REVERSE_PATH_LOOSE, false);
