@@ -3,8 +3,11 @@
 
 #include "api/rest/documents.h"
 #include "api/rest/endpoints.h"
+#include "api/rest/named_items.h"
 #include "base/text.h"
 #include "ctrl/filters.h"
+
+static const struct named_items filter_items = {"filters", "filter", "/$defs/filter"};
 
 /* Those of evasion, the rules and the default. */
 struct counts {
@@ -29,18 +32,22 @@ static json_t *describe_count(const struct filter_count *count)
 			 (json_int_t)count->bytes, "over_rate", (json_int_t)count->over_rate);
 }
 
-static json_t *list_users(const json_t *document, const char *name, const char *direction)
+/* Under each filter's name, the interfaces that use it in that direction. */
+static json_t *list_users(const json_t *document, const char *direction)
 {
-	json_t *names = json_array(), *interface;
+	json_t *users = json_object(), *interface;
 	size_t i;
 
-	json_array_foreach(json_object_get(document, "interfaces"), i, interface)
-		if (strcmp(json_text(json_object_get(interface, "filter"), direction), name) == 0)
-			json_collect(&names, json_incref(json_object_get(interface, "name")));
-	return names;
+	json_array_foreach(json_object_get(document, "interfaces"), i, interface) {
+		const char *name = json_text(json_object_get(interface, "filter"), direction);
+		if (*name)
+			json_array_append(json_list(users, name),
+					  json_object_get(interface, "name"));
+	}
+	return users;
 }
 
-static json_t *describe(struct control *control, const json_t *document, json_t *settings)
+static json_t *describe(struct control *control, json_t *settings, json_t *in, json_t *out)
 {
 	struct counts counts = {json_text(settings, "name"),
 				.n_rules = json_array_size(json_object_get(settings, "rules"))};
@@ -51,12 +58,11 @@ static json_t *describe(struct control *control, const json_t *document, json_t 
 	json_t *rules = json_array();
 	for (size_t i = 1; i <= counts.n_rules; i++)
 		json_collect(&rules, describe_count(&counts.items[i]));
-	json_t *filter =
-		json_pack("{ss s[] ss s{so so so so so}}", "name", counts.name, "rules", "default",
-			  "accept", "state", "in", list_users(document, counts.name, "in"), "out",
-			  list_users(document, counts.name, "out"), "rules", rules, "default",
-			  describe_count(&counts.items[counts.n_rules + 1]), "evasion",
-			  describe_count(&counts.items[0]));
+	json_t *filter = json_pack("{ss s[] ss s{sO sO so so so}}", "name", counts.name, "rules",
+				   "default", "accept", "state", "in", json_list(in, counts.name),
+				   "out", json_list(out, counts.name), "rules", rules, "default",
+				   describe_count(&counts.items[counts.n_rules + 1]), "evasion",
+				   describe_count(&counts.items[0]));
 	json_object_update(filter, settings);
 	free(counts.items);
 	return filter;
@@ -64,18 +70,19 @@ static json_t *describe(struct control *control, const json_t *document, json_t 
 
 static json_t *find(const json_t *document, const char *name, size_t *index, struct error *error)
 {
-	return document_named(json_object_get(document, "filters"), "filter", name, index, error);
+	return named_items_find(&filter_items, document, name, index, error);
 }
 
 /* Counts go by position, so the rules must not change while they are read. */
 json_t *get_filters(struct request *request)
 {
 	const json_t *document = running_hold(request->running);
+	json_auto_t *in = list_users(document, "in"), *out = list_users(document, "out");
 	json_t *filters = json_array(), *settings;
 	size_t i;
 
 	json_array_foreach(json_object_get(document, "filters"), i, settings)
-		json_collect(&filters, describe(request->control, document, settings));
+		json_collect(&filters, describe(request->control, settings, in, out));
 	running_let_go(request->running);
 	return json_pack("{so}", "filters", filters);
 }
@@ -83,61 +90,38 @@ json_t *get_filters(struct request *request)
 json_t *get_filter(struct request *request)
 {
 	const json_t *document = running_hold(request->running);
+	json_auto_t *in = list_users(document, "in"), *out = list_users(document, "out");
 	json_t *settings = find(document, request->segments[0], NULL, &request->error);
-	json_t *filter = settings ? describe(request->control, document, settings) : NULL;
+	json_t *filter = settings ? describe(request->control, settings, in, out) : NULL;
 
 	running_let_go(request->running);
 	return filter;
 }
 
-/* Adds the filter, or puts it in the place of its namesake. What GET adds is left out. */
-static bool store(json_t *document, json_t *body, struct error *error)
-{
-	size_t index;
-
-	json_object_del(body, "state");
-	json_t *filter = config_check_json(body, "/$defs/filter", error);
-	if (!filter)
-		return false;
-	json_t *filters = json_list(document, "filters");
-	return (find(document, json_text(filter, "name"), &index, error)
-			? json_array_set_new(filters, index, filter)
-			: json_array_append_new(filters, filter)) == 0 ||
-	       error_no_memory(error);
-}
-
 static bool add(json_t *document, const struct edit *edit, struct error *error)
 {
-	const char *name = json_text(edit->body, "name");
-
-	if (find(document, name, NULL, error))
-		return error_fail(error, ERROR_CONFLICT, "filter %s exists already", name);
-	return store(document, edit->body, error);
+	return named_items_add(&filter_items, document, edit, error);
 }
 
 static bool replace(json_t *document, const struct edit *edit, struct error *error)
 {
-	return document_agree(edit->body, "name", edit->segments[0], error) &&
-	       store(document, edit->body, error);
+	return named_items_replace(&filter_items, document, edit, error);
 }
 
 static bool patch(json_t *document, const struct edit *edit, struct error *error)
 {
-	json_t *filter = find(document, edit->segments[0], NULL, error);
-
-	return filter && document_patch(filter, edit->body, error) &&
-	       replace(document, &(struct edit){.segments = edit->segments, .body = filter}, error);
+	return named_items_patch(&filter_items, document, edit, error);
 }
 
 static bool check_unused(const json_t *document, const char *name, const char *direction,
 			 struct error *error)
 {
-	json_auto_t *users = list_users(document, name, direction);
+	json_auto_t *users = list_users(document, direction);
+	const json_t *first = json_array_get(json_object_get(users, name), 0);
 
-	return !json_array_size(users) ||
-	       error_fail(error, ERROR_CONFLICT,
-			  "interface %s still uses filter %s; take it off there first",
-			  json_string_value(json_array_get(users, 0)), name);
+	return !first || error_fail(error, ERROR_CONFLICT,
+				    "interface %s still uses filter %s; take it off there first",
+				    json_string_value(first), name);
 }
 
 static bool remove_filter(json_t *document, const struct edit *edit, struct error *error)
