@@ -26,6 +26,11 @@ void inlets_publish(struct plane *plane, const struct interface *interface)
 			interface->enabled ? inlets_word(interface) : disabled_word(interface));
 }
 
+void inlets_close(const struct interface *vlan)
+{
+	publish(&vlan->parent->vlans[vlan->vlan.id], disabled_word(vlan));
+}
+
 void inlets_withdraw(struct plane *plane, const struct interface *interface)
 {
 	if (interface->parent)

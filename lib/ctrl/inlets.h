@@ -10,7 +10,10 @@ inlet inlets_word(const struct interface *interface);
 /* Publishes the interface's table of tags, and its entry in its parent's. */
 void inlets_publish(struct plane *plane, const struct interface *interface);
 
-/* Undoes that. The interface's table is still in use for a grace period. */
+/* Until it is published again, the VLAN takes in no frame. */
+void inlets_close(const struct interface *vlan);
+
+/* Undoes inlets_publish. The interface's table is still in use for a grace period. */
 void inlets_withdraw(struct plane *plane, const struct interface *interface);
 
 /* The packets from this index that wait for the control thread no longer count as its own. */

@@ -90,6 +90,24 @@ static bool leaves_aggregate(const struct links_change *change, const struct int
 		 stays_enabled(change, interface->member_of));
 }
 
+/* Its frames must not enter the new VRF through the old screen, nor the old through the new. */
+static bool moves_with_new_screen(const struct interface *old, const struct interface *interface)
+{
+	return old->vrf != interface->vrf &&
+	       (interface->screening.reverse_path.mode ||
+		memcmp(&old->screening, &interface->screening, sizeof(old->screening)) != 0);
+}
+
+/* A bridge that makes such a move is without members until the workers have its screen. */
+static bool leaves_bridge(const struct links_change *change, const struct interface *interface)
+{
+	const struct interface *bridge = interface->bridged_by;
+
+	return bridge && (!keeps_link(change, interface) ||
+			  successor(change, interface)->next.bridged_by != bridge ||
+			  moves_with_new_screen(bridge, &successor(change, bridge)->next));
+}
+
 /* Takes down the interfaces that go or get another link. */
 static void cut_links(const struct links_change *change, struct router *router)
 {
@@ -105,9 +123,7 @@ static void cut_links(const struct links_change *change, struct router *router)
 		tells_partner |= leaves_aggregate(change, interface);
 		if (!is_kept || leaves_aggregate(change, interface))
 			link_cut(router, interface);
-		if (interface->bridged_by &&
-		    !(is_kept &&
-		      successor(change, interface)->next.bridged_by == interface->bridged_by))
+		if (leaves_bridge(change, interface))
 			bridge_remove_member(router, interface);
 		if (is_kept || !interface_exists(interface))
 			continue;
@@ -204,7 +220,8 @@ static void adopt(struct router *router, struct staged_interface *staged)
 /* Such a VLAN takes in no frame before the workers have its screen. */
 static bool opens_vlan(const struct staged_interface *staged, const struct interface *interface)
 {
-	return interface->parent && (staged->has_new_link || !staged->next.enabled);
+	return interface->parent && (staged->has_new_link || !staged->next.enabled ||
+				     moves_with_new_screen(&staged->next, interface));
 }
 
 /* Once all have been adopted. */
@@ -223,6 +240,8 @@ static void follow_settings(struct router *router, struct staged_interface *stag
 		aggregate_configure(router, interface);
 	if (!opens_vlan(staged, interface))
 		inlets_publish(&router->plane, interface);
+	else if (!staged->has_new_link)
+		inlets_close(interface);
 	virtual_inherit(router, interface, old);
 	nd_follow_settings(router, interface, old, has_new_mac);
 	events_interface_set(router, interface, old, has_new_mac);
