@@ -82,13 +82,24 @@ static bool ends_on_link(const struct interface *arrival, const struct datagram 
 		       EXCEPTION_ND;
 }
 
+static bool is_ready(const struct own_address *address)
+{
+	return address && address->state == ADDRESS_READY;
+}
+
+/* Where the tables send it, unless it ends here anyway. */
+static struct course find_course(const struct router *router, const struct interface *arrival,
+				 const struct datagram *datagram)
+{
+	if (ends_on_link(arrival, datagram))
+		return (struct course){&plain_adjacencies[ACTION_LOCAL], .vrf = arrival->vrf};
+	return output_find_course(router, arrival, datagram->frame);
+}
+
 static void route(struct router *router, struct interface *arrival, struct rte_mbuf *packet)
 {
 	struct datagram datagram = datagram_of(packet);
-	struct course course = {.adjacency = &plain_adjacencies[ACTION_LOCAL], .vrf = arrival->vrf};
-
-	if (!ends_on_link(arrival, &datagram))
-		course = output_find_course(router, arrival, packet);
+	struct course course = find_course(router, arrival, &datagram);
 	struct verdict verdict = verdict_route(packet, course.adjacency, course.labels.count);
 	bool is_refused = verdict.exception == EXCEPTION_TTL ||
 			  (verdict.exception == EXCEPTION_UNROUTABLE &&
@@ -97,8 +108,7 @@ static void route(struct router *router, struct interface *arrival, struct rte_m
 								  arrival, &datagram.destination);
 	struct fault fault = check(router, arrival, &datagram, asked, verdict.exception);
 
-	datagram.is_to_own_address =
-		course.adjacency->action == ACTION_LOCAL && asked && asked->state == ADDRESS_READY;
+	datagram.is_to_own_address = course.adjacency->action == ACTION_LOCAL && is_ready(asked);
 	if (fault.reason)
 		icmp_refuse(router, &datagram, fault);
 	else if (course.adjacency->action == ACTION_LOCAL)
@@ -125,14 +135,20 @@ static void take_for_link(struct router *router, struct interface *arrival, stru
 		local_input(router, arrival, datagram_of(packet));
 }
 
+/* What would be dropped in silence, as a directed broadcast is, draws no answer here either. */
 static void reject(struct router *router, const struct interface *arrival, struct rte_mbuf *packet)
 {
 	struct datagram datagram = datagram_of(packet);
-	bool is_faulty =
-		check_source(router, arrival, &datagram).reason || check_options(&datagram).reason;
+	struct course course = find_course(router, arrival, &datagram);
+	struct verdict verdict = verdict_route(packet, course.adjacency, course.labels.count);
+	const struct own_address *asked = interfaces_find_address(&router->interfaces, course.vrf,
+								  arrival, &datagram.destination);
+	bool is_silent = (!verdict.exception && verdict.drop) ||
+			 check(router, arrival, &datagram, asked, verdict.exception).reason;
 
+	datagram.is_to_own_address = course.adjacency->action == ACTION_LOCAL && is_ready(asked);
 	icmp_refuse(router, &datagram,
-		    (struct fault){DROP_FILTER_REJECTED, .is_silent = is_faulty});
+		    (struct fault){DROP_FILTER_REJECTED, .is_silent = is_silent});
 }
 
 static void serve(struct router *router, struct rte_mbuf *packet, enum exception kind)

@@ -1,10 +1,9 @@
 #include "screens.h"
 
 #include "../support/fuzz.h"
-#include "api/blocklists/content.h"
-#include "api/blocklists/reader.h"
 #include "api/config/config.h"
 #include "ctrl/filters.h"
+#include "support/blocked.h"
 
 /* judge.c relies on the first rule. */
 static const char filter[] =
@@ -22,25 +21,6 @@ static const char filter[] =
 static const char blocked[] = "11.0.60.8/29\n20.0.0.16\n2001:db9:3c::8/125\n";
 
 static struct config *config;
-static struct content *content;
-static struct blocklist_counters counters[2];
-static struct named_blocklist list = {
-	.list.counters = counters, .name = "list", .is_configured = true};
-static struct blocklist_directory directory = {&list};
-
-static void make_blocklist(struct router *router)
-{
-	struct content *empty = content_from_saved(&ENTRY_SETS_EMPTY);
-	struct entry_input input = {0};
-	struct error error;
-
-	require(entry_input_read_memory(&input, blocked, strlen(blocked), &error), "%s",
-		error.text);
-	content = content_with_file(empty, &input.entries);
-	content_free(empty, content);
-	list.list.tables = &content->tables;
-	router->blocklists = &directory;
-}
 
 struct screen_settings screens_stage(struct router *router)
 {
@@ -49,7 +29,8 @@ struct screen_settings screens_stage(struct router *router)
 
 	config = document ? config_from_document(document, "/", &error) : NULL;
 	require(config && filters_stage(router, &config->settings, &error), "%s", error.text);
-	make_blocklist(router);
+	router->blocklists = blocked_make("list", blocked);
+	require(router->blocklists, "the blocklist is refused");
 	json_decref(document);
 	return (struct screen_settings){"rules", "rules", "list", {.mode = REVERSE_PATH_STRICT}};
 }

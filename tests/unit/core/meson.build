@@ -15,11 +15,12 @@ pipeline_16_lanes_on_baseline = static_library(
 )
 
 source_root_define = '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())
-core_test_needs = [test_tables_dep, ctrl_dep, config_dep, cmocka, threads, cc.find_library('rte_net_ring')]
+core_test_needs = [test_tables_dep, blocklists_dep, ctrl_dep, config_dep, cmocka, threads, cc.find_library('rte_net_ring')]
 core_test_dep = declare_dependency(
   link_with: static_library(
     'core_test_support',
     files(
+      'support/blocked.c',
       'support/control_frame.c',
       'support/frame.c',
       'support/label_frame.c',

@@ -3,6 +3,7 @@
 #include <netinet/ip_icmp.h>
 
 #include "ctrl/filters.h"
+#include "support/blocked.h"
 #include "support/control_frame.h"
 #include "support/label_frame.h"
 #include "support/rig.h"
@@ -485,6 +486,19 @@ TEST(a_source_without_a_way_back)
 	provoke(DROP_REVERSE_PATH, udp_frame(0, NOWHERE, FAR, 100), 0);
 }
 
+TEST(what_a_blocklist_refuses)
+{
+	start();
+	assert_non_null(rig.router->blocklists = blocked_make("bad", "203.0.113.0/24\n"));
+	strcpy(rig_settings("eth0")->screening.blocklist, "bad");
+	rig_reconfigure();
+	provoke(DROP_BLOCKED_SOURCE, udp_frame(0, NOWHERE, FAR, 100), 0);
+	provoke(DROP_BLOCKED_DESTINATION, to(NOWHERE), 0);
+	rig_settings("eth0")->screening.blocklist[0] = '\0';
+	rig_reconfigure();
+	blocked_free();
+}
+
 static void filter_all(enum filter_action action)
 {
 	struct filter_rule rule = {
@@ -506,6 +520,10 @@ TEST(what_a_filter_refuses)
 	provoke(DROP_FILTERED, to(FAR), 0);
 	filter_all(FILTER_REJECT);
 	provoke_error(DROP_FILTER_REJECTED, to(FAR), ICMP_DEST_UNREACH, ICMP_PKT_FILTERED);
+	provoke(DROP_FILTER_REJECTED, to(IP(10, 1, 255, 255)), 0);
+	provoke(DROP_FILTER_REJECTED, udp_frame(0, IP(169, 254, 0, 1), FAR, 100), 0);
+	provoke_error(DROP_FILTER_REJECTED, to(ROUTER(1)), ICMP_DEST_UNREACH, ICMP_PKT_FILTERED);
+	assert_int_equal(frame_get(rig.sent.items, AT_SOURCE, 4), ROUTER(1));
 	filter_all(FILTER_LIMIT);
 	provoke(DROP_FILTER_RATE, to(FAR), 0);
 	filter_all(FILTER_ACCEPT);
@@ -688,6 +706,7 @@ int main(void)
 		RIG_TEST(each_class_of_flood_is_policed_under_its_own_name),
 		RIG_TEST(each_class_of_flood_at_linux_is_policed_under_its_own_name),
 		RIG_TEST(a_source_without_a_way_back),
+		RIG_TEST(what_a_blocklist_refuses),
 		RIG_TEST(what_a_filter_refuses),
 		RIG_TEST(a_full_hold_queue),
 		RIG_TEST(a_control_thread_that_is_behind),
