@@ -69,7 +69,8 @@ static bool read_prefixes(const struct rule_reader *r, const char *key, prefix_l
 	return true;
 }
 
-static bool read_addresses(const struct rule_reader *r)
+/* `families` is as above, for the whole rule. */
+static bool read_addresses(const struct rule_reader *r, unsigned *families)
 {
 	const char *name = json_string_value(member(r, "family"));
 	struct filter_rule *rule = r->rule;
@@ -78,16 +79,19 @@ static bool read_addresses(const struct rule_reader *r)
 	if (!read_prefixes(r, "source", &rule->sources, &sources) ||
 	    !read_prefixes(r, "destination", &rule->destinations, &destinations))
 		return false;
-	if (!(sources & destinations))
+	*families = sources & destinations;
+	if (!*families)
 		return refuse(r, "destination",
 			      "no packet is from one family to the other; write a rule for each");
 	if (!name)
 		return true;
 	enum ip_family family = strcmp(name, "ipv4") == 0 ? IP_V4 : IP_V6;
-	if (!rule->sources.count && !rule->destinations.count)
+	if (!rule->sources.count && !rule->destinations.count) {
+		*families = 1 << family;
 		return array_push(&rule->sources, (struct ip_prefix){.addr.family = family}) ||
 		       error_no_memory(r->error);
-	return (sources & destinations) == 1u << family ||
+	}
+	return *families == 1u << family ||
 	       refuse(r, "family", "the rule has addresses that are not %s; leave \"family\" out",
 		      name);
 }
@@ -96,6 +100,18 @@ static bool has_only_protocol(const struct filter_rule *rule, unsigned protocol)
 {
 	return rule->protocols.count == 1 && rule->protocols.items->first == protocol &&
 	       rule->protocols.items->last == protocol;
+}
+
+/* Some routers call both "icmp", and such a rule would silently fit nothing. */
+static bool check_icmp_family(const struct rule_reader *r, unsigned families)
+{
+	if (families == 1 << IP_V6 && has_only_protocol(r->rule, IPPROTO_ICMP))
+		return refuse(r, "protocol",
+			      "the rule is for IPv6, and icmp is IPv4's; write icmpv6");
+	if (families == 1 << IP_V4 && has_only_protocol(r->rule, IPPROTO_ICMPV6))
+		return refuse(r, "protocol",
+			      "the rule is for IPv4, and icmpv6 is IPv6's; write icmp");
+	return true;
 }
 
 static bool all_have_ports(const span_list *protocols)
@@ -221,10 +237,11 @@ static uint64_t identity_of(const struct filter_rule *rule)
 static bool read_rule(const struct rule_reader *r)
 {
 	struct filter_rule *rule = r->rule;
+	unsigned families;
 
-	if (!read_action(r) || !read_addresses(r) ||
+	if (!read_action(r) || !read_addresses(r, &families) ||
 	    !read_words(r, "protocol", filter_parse_protocol, &rule->protocols) ||
-	    !read_ports(r, "source_port", &rule->source_ports) ||
+	    !check_icmp_family(r, families) || !read_ports(r, "source_port", &rule->source_ports) ||
 	    !read_ports(r, "destination_port", &rule->destination_ports) || !read_tcp_flags(r) ||
 	    !read_icmp(r) || !read_words(r, "dscp", filter_parse_dscp, &rule->dscps) ||
 	    !read_fragment(r))

@@ -88,11 +88,13 @@ static void add_protocol(struct model_rule *rule, unsigned protocol)
 	rule->numbers[PROTOCOL][rule->n_numbers[PROTOCOL]++] = (struct span){protocol, protocol};
 }
 
-static void add_transport(struct model_rule *rule)
+static void add_transport(struct model_rule *rule, enum ip_family family)
 {
 	unsigned protocol = below(12) ? some_number(PROTOCOL) : IPPROTO_AH;
 	bool has_ports = protocol == 6 || protocol == 17 || protocol == 132;
 
+	if (protocol == 1 || protocol == 58)
+		protocol = family == IP_V4 ? 1 : 58;
 	add_protocol(rule, protocol);
 	if (rule->fragment == FRAGMENT_LATER)
 		return;
@@ -129,7 +131,7 @@ static struct model_rule some_rule(void)
 	if (!rule.n_prefixes[SOURCE] && !rule.n_prefixes[DESTINATION] && below(2))
 		rule.family = family;
 	if (below(12))
-		add_transport(&rule);
+		add_transport(&rule, family);
 	if (!below(6))
 		add_numbers(&rule, DSCP);
 	return rule;
