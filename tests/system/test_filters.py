@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from scapy.layers.inet import IP, TCP, UDP, IPOption_NOP, fragment
@@ -12,7 +13,7 @@ from scapy.layers.l2 import Dot1Q, Ether
 from rig.api import crash_and_resume, start, under_traffic
 from rig.families import IPV4, IPV6
 from rig.hopctl import Hopctl
-from rig.packets import datagram, icmp_error, number, only, reactions, udp
+from rig.packets import datagram, icmp_error, number, only, reactions, summarize, udp
 from rig.paths import HOPD
 from rig.snooping import traced
 
@@ -151,6 +152,47 @@ def test_no_packet_sees_half_of_a_change_and_none_goes_uncounted(lab, cores):
     assert packets_by_rule(api)[1:] == [16 * len(rounds), *[len(rounds)] * 84, *[0] * 100]
 
 
+@pytest.mark.parametrize("name", ["v1", "br0"])
+def test_no_frame_enters_a_vrf_without_the_filter_that_goes_with_it(lab, name):
+    a, b = lab.peers(2)
+    closed = [{"vrf": "blue", "filter": None}, {"vrf": None, "filter": {"in": "edge"}}]
+    # The others make a change take longer.
+    vlans = [{"name": f"v{n}", "parent": a.name, "vlan": n} for n in range(1, 300)]
+    if name == "br0":
+        vlans.insert(0, {"name": name, "bridge": ["v1"], "mac": "02:00:00:00:0b:01"})
+    vlans[0]["vrf"] = "blue"
+    filters = [{"name": "edge", "default": "drop"}]
+    settings = {"vrfs": [{"name": "blue"}], "routes": ["blackhole default vrf blue"]}
+    api = start(lab, interfaces=vlans, filters=filters, **settings)
+    ethernet = Ether(src=a.mac, dst=vlans[0].get("mac", a.router_mac))
+    data = bytes(ethernet / Dot1Q(vlan=1) / udp(a.address, b.address))
+
+    def move():
+        for n in range(1, 22):
+            api.patch(f"/v1/interfaces/{name}", closed[n % 2])
+
+    with ThreadPoolExecutor(1) as pool:
+        moving = pool.submit(move)
+        while not moving.done():
+            for _ in range(200):
+                a.socket.send(data)
+            assert summarize(lab.settle(first=a)) == {}
+    moving.result()
+    assert summarize(lab.exchange(a, Ether(data))) == {}
+    assert api.get("/v1/counters")["drops"]["filtered"] > 0
+
+
+def test_a_port_whose_screens_are_taken_off_can_join_a_bridge(lab):
+    a, _ = lab.peers(2)
+    vlan = {"name": "v1", "parent": a.name, "vlan": 1, "filter": {"in": "edge"}, "urpf": "loose"}
+    api, hopctl = start(lab, interfaces=[vlan], filters=[{"name": "edge"}]), Hopctl(lab)
+    assert 'no "filter" of its own' in hopctl.error(1, "interface add br0 bridge v1")
+    assert "cannot name" in hopctl.error(1, "filter create none")
+    hopctl("interface set v1 filter_in none blocklist none urpf off")
+    hopctl("interface add br0 bridge v1")
+    assert api.get("/v1/filters/edge")["state"]["in"] == []
+
+
 def test_changes_last_and_bad_ones_change_nothing(lab):
     a, b = lab.peers(2)
     api, hopctl = start(lab), Hopctl(lab)
@@ -175,6 +217,8 @@ def test_changes_last_and_bad_ones_change_nothing(lab):
         ({"protocol": "udp", "source_port": 1, "fragment": "later"}, "has no ports"),
         ({"source": "10.0.0.1/8"}, "host bits"),
         ({"source": []}, "too few"),
+        ({"source": "2001:db8::/32", "protocol": "icmp"}, "write icmpv6"),
+        ({"family": "ipv4", "protocol": 58}, "write icmp"),
         ({"source": "10.0.0.1", "destination": "::2"}, "one family to the other"),
         ({"action": "rate-limit"}, 'needs a "rate"'),
         ({"action": "rate-limit", "rate": "10"}, "not a rate"),

@@ -232,21 +232,28 @@ static bool add_text(json_t *settings, const char *key, const char *text, bool i
 	       error_invalid(error, "the value for \"%s\" is not UTF-8 text", key);
 }
 
+static bool add_screen(json_t *settings, const char *key, const char *name, bool is_patch,
+		       struct error *error)
+{
+	return add_text(settings, key, name && strcmp(name, "none") == 0 ? "" : name, is_patch,
+			error);
+}
+
 static bool add_screens(json_t *settings, const char *const *values, bool is_patch,
 			struct error *error)
 {
 	json_auto_t *filter = json_object();
 
 	need_memory(filter);
-	if (!add_text(filter, "in", values[ARG_FILTER_IN], is_patch, error) ||
-	    !add_text(filter, "out", values[ARG_FILTER_OUT], is_patch, error))
+	if (!add_screen(filter, "in", values[ARG_FILTER_IN], is_patch, error) ||
+	    !add_screen(filter, "out", values[ARG_FILTER_OUT], is_patch, error))
 		return false;
 	need_memory(json_object_update_new(
 			    settings, json_pack("{s:O*, s:s*, s:o*}", "filter",
 						json_object_size(filter) ? filter : NULL, "urpf",
 						values[ARG_URPF], "urpf_allow_default",
 						switch_as_json(values[ARG_URPF_DEFAULT]))) == 0);
-	return add_text(settings, "blocklist", values[ARG_USE_BLOCKLIST], is_patch, error);
+	return add_screen(settings, "blocklist", values[ARG_USE_BLOCKLIST], is_patch, error);
 }
 
 /* The settings that the command gives, and no others. */

@@ -255,6 +255,10 @@ static bool respell_interface_name(const char *text, char *out, struct error *er
 
 static bool respell_screen_name(const char *text, char *out, struct error *error)
 {
+	if (strcmp(text, "none") == 0) /* which is hopctl's word for taking one off */
+		return error_invalid(
+			error,
+			"\"none\" cannot name a filter or list; leave the key out to have none");
 	return respell_name(text, "a name for a filter or list", SCREEN_NAME_SIZE, out, error);
 }
 

@@ -47,6 +47,19 @@ static struct interface_settings *named(const struct layers_reader *r, const jso
 					r->error);
 }
 
+/* Such is what a change leaves of a setting that it has turned off. */
+static bool says_nothing(const struct layers_reader *r, const struct interface_settings *interface,
+			 const char *key)
+{
+	const json_t *value = given(r, interface, key);
+
+	return !value || json_is_false(value) ||
+	       json_equal(value, schema_member(r->schema, NULL, key)) ||
+	       (json_is_array(value) && json_array_size(value) == 0) ||
+	       (json_is_object(value) && json_object_size(value) == 0 &&
+		strcmp(key, "filter") == 0);
+}
+
 static bool check_bare(const struct layers_reader *r, const struct interface_settings *member,
 		       const struct interface_settings *owner)
 {
@@ -55,9 +68,7 @@ static bool check_bare(const struct layers_reader *r, const struct interface_set
 					   "urpf",	"mpls"};
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
-		const json_t *value = given(r, member, keys[i]);
-		bool is_empty = json_is_array(value) && json_array_size(value) == 0;
-		if (value && !json_is_false(value) && !is_empty)
+		if (!says_nothing(r, member, keys[i]))
 			return refuse(r, PLACE_OF(r, member, keys[i]),
 				      "%s is a member of %s, and so has no \"%s\" of its own; move "
 				      "that to %s",
