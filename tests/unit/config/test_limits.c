@@ -76,6 +76,19 @@ static void size_is_limited(void **state)
 			    "hopd.yaml:35: more than 32 interfaces have a device; leave some out");
 }
 
+static void taps_are_limited(void **state)
+{
+	FILE *file = start_config("interfaces:\n- {name: wan, device: net_null0}\n");
+
+	(void)state;
+	for (int i = 0; i <= MAX_TAPS; i++)
+		fprintf(file, "- {name: l%d, loopback: true, host: true}\n", i);
+	assert_int_equal(fclose(file), 0);
+	assert_file_refused(
+		"hopd.yaml",
+		"hopd.yaml:8003: more than 8000 interfaces have \"host\"; leave some out");
+}
+
 static void nesting_is_limited(void **state)
 {
 	static const char message[] =
@@ -105,9 +118,8 @@ static void aliases_count_in_full(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_large_config_is_read),
-		cmocka_unit_test(size_is_limited),
-		cmocka_unit_test(nesting_is_limited),
+		cmocka_unit_test(a_large_config_is_read), cmocka_unit_test(size_is_limited),
+		cmocka_unit_test(taps_are_limited),	  cmocka_unit_test(nesting_is_limited),
 		cmocka_unit_test(aliases_count_in_full),
 	};
 

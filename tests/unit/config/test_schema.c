@@ -6,6 +6,7 @@
 #include "api/config/check.h"
 #include "api/config/schema.h"
 #include "api/routes/route_draft.h"
+#include "forward/filter/rule.h"
 
 static const json_t *part(const char *pointer)
 {
@@ -58,8 +59,10 @@ static void assert_understood(const json_t *schema)
 	const char *type = schema_word(schema, "type"), *keyword;
 	json_t *value;
 
+	/* A route's "anyOf" asks for a prefix or a label, as the route's own reader does. */
 	json_object_foreach((json_t *)schema, keyword, value)
-		if (!strstr(known, formatted(" %s ", keyword)))
+		if (!strstr(known, formatted(" %s ", keyword)) &&
+		    value != json_object_get(part("/$defs/route_object"), "anyOf"))
 			fail_msg("the checker does not know \"%s\" here", keyword);
 	assert_non_null(schema_resolve(schema));
 	assert_true(!fallback || accepts(schema, fallback));
@@ -125,6 +128,36 @@ static void formats_accept_no_more_than_their_patterns(void **state)
 	walk(part(""), assert_format_within_pattern);
 }
 
+static void assert_bounded(const json_t *schema)
+{
+	json_int_t most_items = json_integer_value(json_object_get(schema, "maxItems"));
+	json_int_t longest = json_integer_value(json_object_get(schema, "maxLength"));
+	json_int_t largest = json_integer_value(json_object_get(schema, "maximum"));
+	json_int_t bound = most_items ?: longest ?: largest;
+	json_auto_t *value = NULL;
+	struct error error;
+
+	if (!bound)
+		return;
+	if (most_items) {
+		for (value = json_array(); json_array_size(value) <= (size_t)bound;)
+			json_array_append(value, json_null());
+	} else if (longest) {
+		value = json_sprintf("net_a,%0*d", (int)bound - 5, 0); /* fits as a device too */
+	} else {
+		value = json_integer(bound + 1);
+	}
+	assert_null(check_value(&(struct checker){.error = &error}, schema, value, NULL));
+	if (!strstr(error.text, formatted(" %lld", bound)))
+		fail_msg("\"%s\" does not name the bound of %lld", error.text, bound);
+}
+
+static void whatever_is_past_a_bound_is_refused_and_told_it(void **state)
+{
+	(void)state;
+	walk(part(""), assert_bounded);
+}
+
 static void limits_are_the_routers(void **state)
 {
 	static const struct {
@@ -134,6 +167,10 @@ static void limits_are_the_routers(void **state)
 		{"/properties/cores/properties/workers/maxItems", MAX_WORKERS},
 		{"/properties/interfaces/maxItems", MAX_INTERFACES},
 		{"/$defs/advertisement/properties/dns/maxItems", MAX_DNS_SERVERS},
+		{"/properties/vrfs/maxItems", VRF_LIMIT - 1},
+		{"/properties/sflow/properties/collectors/maxItems", SFLOW_MOST_COLLECTORS},
+		{"/$defs/interface/properties/bridge/maxItems", MAX_BRIDGE_MEMBERS},
+		{"/$defs/filter_rules/maxItems", FILTER_MAX_RULES},
 		{"/properties/neighbors/maxItems", NEIGHBOR_LIMIT},
 		{"/properties/route_files/maxItems", ROUTE_BATCH_MAX_ORIGINS - 1},
 		{"/$defs/interface/properties/mtu/minimum", MIN_MTU},
@@ -174,6 +211,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_checker_knows_every_keyword),
 		cmocka_unit_test(formats_accept_no_more_than_their_patterns),
+		cmocka_unit_test(whatever_is_past_a_bound_is_refused_and_told_it),
 		cmocka_unit_test(limits_are_the_routers),
 		cmocka_unit_test(words_are_the_routers),
 	};

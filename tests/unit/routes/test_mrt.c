@@ -192,6 +192,35 @@ TEST(refuses_damage)
 	EXPECT("error: \"peer\" and \"via\" apply only to MRT", .via = address("1.1.1.1"));
 }
 
+/* Reads copies of one update, each with another address so many bytes before its end. */
+static const char *outcome_of_copies(size_t count, size_t from_end, struct route_input input)
+{
+	file.size = 0;
+	add_update(MESSAGE, "", NEXT_HOP("07"), NET_10);
+	uint8_t *copies = malloc(count * file.size);
+	for (size_t n = 0; n < count; n++) {
+		uint8_t numbered[] = {10, n >> 16, n >> 8, n};
+		memcpy(&file.data[file.size - from_end], numbered, sizeof(numbered));
+		memcpy(&copies[n * file.size], file.data, file.size);
+	}
+	const char *result = outcome(copies, count * file.size, input);
+	free(copies);
+	return result;
+}
+
+TEST(peers_and_next_hops_are_limited)
+{
+	enum { PEER = 40, GATEWAY = 6 };
+	struct route_input plain = {0}, with_via = {.via = address("1.1.1.1")};
+
+	expect_outcome(outcome_of_copies(65537, PEER, plain),
+		       "error: record 65537: over the limit of 65536 peers");
+	expect_outcome(outcome_of_copies(NEXTHOP_LIMIT + 1, GATEWAY, plain),
+		       "error: record 65001: over the limit of 65000 distinct next hops");
+	expect_outcome(outcome_of_copies(NEXTHOP_LIMIT + 1, GATEWAY, with_via),
+		       "10.0.0.0/8 via 1.1.1.1");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -204,6 +233,7 @@ int main(void)
 		cmocka_unit_test_setup(a_route_needs_a_next_hop, start_file),
 		cmocka_unit_test_setup(refuses_a_cut_inside_a_record, start_file),
 		cmocka_unit_test_setup(refuses_damage, start_file),
+		cmocka_unit_test_setup(peers_and_next_hops_are_limited, start_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
