@@ -1,4 +1,4 @@
-"""docs/conformance.md names only what exists, and each known pitfall has its tests."""
+"""The docs name only tests and files that exist, and each known pitfall has its tests."""
 
 import re
 
@@ -46,14 +46,24 @@ def tests():
     return [(path.name, *test) for path in SOURCES for test in families_of_tests(path).items()]
 
 
-def test_every_test_that_the_page_names_exists(tests):
+@pytest.mark.parametrize(("page", "fewest"), [("conformance", 50), ("limits", 50), ("security", 5)])
+def test_every_test_that_a_page_names_exists(tests, page, fewest):
+    text = (PROJECT / f"docs/{page}.md").read_text()
     named, file = set(), None
-    for new_file, name in re.findall(r"`([\w.]*)::([a-z]\w{7,})`", PAGE.read_text()):
+    for new_file, name in re.findall(r"`([\w.]*)::([a-z]\w{7,})`", text):
         file = new_file or file
         named.add((file, name))
 
-    assert len(named) > 50
+    assert len(named) > fewest
     assert named - {(file, name) for file, name, _ in tests} == set()
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_every_source_file_that_a_page_names_exists(page):
+    paths = re.findall(r"`((?:app|bench|config|lib|tests)/[\w./]*)`", (PROJECT / page).read_text())
+
+    assert len(paths) > 10
+    assert [path for path in paths if not (PROJECT / path).exists()] == []
 
 
 def test_the_page_lists_each_difference_from_linux_with_its_section():

@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include <stdlib.h>
+
 /* Addresses, and prefixes as BGP writes them. */
 #define PEER_1 "c0000201"
 #define PEER_2 "c0000202"
