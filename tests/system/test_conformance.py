@@ -28,7 +28,8 @@ def families_of_tests(path):
     if path.suffix == ".py":
         runs = re.findall(r"^def (test_\w+)\((.*?)\):", text, re.MULTILINE | re.DOTALL)
     else:
-        listed = re.findall(r"(\w+\(\s*(?:\w+,\s*)?)(\w+)[,)]", text[text.index("\nint main(") :])
+        main = re.sub(r"_setup\((\w+), \w+\)", r"(\1)", text[text.index("\nint main(") :])
+        listed = re.findall(r"(\w+\(\s*(?:\w+,\s*)?)(\w+)[,)]", main)
         runs = [(name, how) for how, name in listed]
     families = {}
     for name, how in runs:
