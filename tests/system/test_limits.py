@@ -24,6 +24,18 @@ def test_a_blocklists_lines_and_json(lab):
     assert api.get(entries, format="text").splitlines() == ["3.3.3.3/32"]
 
 
+@pytest.mark.slow
+def test_a_blocklists_entries(lab):
+    lab.peers(1)
+    api = start(lab, blocklists=[{"name": "bad"}])
+    entries = "/v1/blocklists/bad/entries"
+    ranges = (f"{nth_prefix(n)[:-4]}1-{nth_prefix(n)[:-4]}254\n" for n in range(2_300_000))
+
+    # Each range makes 14 prefixes.
+    assert "32000000 entries" in api.refused(413, "POST", entries, "".join(ranges))
+    assert api.get("/v1/blocklists/bad")["state"]["entries"] == 0
+
+
 def test_a_filters_sources(lab):
     lab.peers(1)
     api = start(lab)

@@ -161,6 +161,27 @@ TEST(the_way_back_may_lead_through_another_vrf)
 }
 
 /* VLAN n has 10.(100 + n).0.0/16, and the modes take turns. */
+/* To try every way would take 32 to the eighth steps. */
+TEST(a_search_through_a_tangle_of_vrfs_is_given_up)
+{
+	enum { COUNT = 32 };
+	char names[COUNT][8], all[COUNT * 8] = "";
+
+	start();
+	for (unsigned n = 0; n < COUNT; n++) {
+		sprintf(names[n], "v%u", n);
+		sprintf(strchr(all, '\0'), "%s%%v%u", n ? " " : "", n);
+		rig_add_vrf(names[n]);
+	}
+	check("eth0", REVERSE_PATH_LOOSE, false);
+	rig_route("198.51.100.0/24", all);
+	for (unsigned n = 0; n < COUNT; n++)
+		rig_route_in(names[n], "198.51.100.0/24", all);
+	expect_from(0, FAR, false);
+	rig_route("198.51.100.0/24", "10.1.0.2");
+	expect_from(0, FAR, true);
+}
+
 TEST(the_vlans_in_one_burst_each_have_their_own_check)
 {
 	enum { VLANS = 9, FRAMES = 250 };
@@ -209,6 +230,7 @@ int main(void)
 		RIG_TEST(packets_for_the_router_are_checked_too),
 		RIG_TEST(ipv6_is_checked_but_not_its_neighbor_discovery),
 		RIG_TEST(the_way_back_may_lead_through_another_vrf),
+		RIG_TEST(a_search_through_a_tangle_of_vrfs_is_given_up),
 		RIG_TEST(the_vlans_in_one_burst_each_have_their_own_check),
 	};
 
