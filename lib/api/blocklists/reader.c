@@ -1,5 +1,6 @@
 #include "api/blocklists/reader.h"
 
+#include <ctype.h>
 #include <jansson.h>
 
 #include "api/routes/decompress.h"
@@ -13,8 +14,15 @@ enum { LINE_LIMIT = 64 << 10, JSON_LIMIT = 16 << 20 };
 static const char blanks[] = " \t\r\n";
 
 /* What the first column of a spreadsheet's heading may say. */
-static const char *const headings[] = {"ip",	 "ipv4",    "ipv6", "address", "ip_address",
-				       "prefix", "network", "cidr", "sep=",    NULL};
+static const char *const headings[] = {"ip",	     "ipv4",   "ipv6",	  "address",
+				       "ip_address", "prefix", "network", "cidr",
+				       "start",	     "sep=",   NULL};
+
+/* What may stand between the ends of a range. The second is an en dash. */
+static const char *const joiners[] = {"-", "\xe2\x80\x93", "to", NULL};
+
+/* Where a hosts file sends the names that it blocks. */
+static const char *const sinks[] = {"0.0.0.0", "127.0.0.1", NULL};
 
 static bool add(struct entry_input *input, const struct ip_prefix *prefix, uint64_t seconds,
 		struct error *error)
@@ -86,20 +94,62 @@ static bool is_spelled_network(const char *first, const char *last, const char *
 	       ip_addr_v4(&to) - ip_addr_v4(&from) == UINT64_C(0xffffffff) >> len;
 }
 
-/* An entry, and then columns that say why it is listed. */
-static bool read_line(struct entry_input *input, char *line, struct error *error)
+/* A semicolon begins a comment, but right after the first column it is a spreadsheet's comma. */
+static void cut_comment(char *line)
 {
-	line[strcspn(line, ";")] = '\0';
+	char *semicolon = strchr(line, ';');
+	size_t length = semicolon ? semicolon - line : 0;
+
+	if (semicolon && (strcspn(line, ".:") > length || isblank((uint8_t)semicolon[-1])))
+		*semicolon = '\0';
+}
+
+/* To skip "IPv4,192.0.2.7" as a heading would lose the whole list. */
+static bool check_heading(const char *first, struct words *words, struct error *error)
+{
+	for (const char *word; (word = words_next(words));)
+		if (is_prefix(word))
+			return error_invalid(error, "%s must begin its line, without \"%s\"", word,
+					     first);
+	return true;
+}
+
+/* Refuses a second column without which the first would mean something else. */
+static bool check_remark(const char *first, const char *next, struct error *error)
+{
+	uint64_t len;
+
+	if (next[0] == '/' && text_to_number(next + 1, 128, &len))
+		return error_invalid(error, "write %.60s%.9s as one word", first, next);
+	if (word_is_among(first, sinks) && isalpha((uint8_t)next[0]) && strchr(next, '.'))
+		return error_invalid(error,
+				     "this is a hosts file, which blocks names such as %.60s; "
+				     "a list has addresses",
+				     next);
+	return true;
+}
+
+/* An entry, and then columns that say why it is listed. */
+static bool read_line(struct entry_input *input, char *line, bool *has_heading, struct error *error)
+{
+	cut_comment(line);
 	struct words words = {.rest = line};
 	char *first = words_next(&words), *last = NULL;
-	if (!first || (first[0] > '9' && word_is_among(first, headings)))
+	if (!first)
 		return true;
+	if (first[0] > '9' && word_is_among(first, headings)) {
+		*has_heading = true;
+		return check_heading(first, &words, error);
+	}
 	char *next = words_next(&words), *dash = strchr(first, '-');
 	uint64_t seconds = input->seconds;
 	if (dash && dash > first) {
 		*dash = '\0';
 		last = dash + 1;
-	} else if (next && strcmp(next, "-") == 0) {
+	} else if (next && next[0] == '-' && is_prefix(next + 1)) {
+		last = next + 1;
+		next = words_next(&words);
+	} else if (next && word_is_among(next, joiners)) {
 		next = words_next(&words);
 		last = is_prefix(next) ? next : NULL;
 		next = last ? words_next(&words) : NULL;
@@ -110,6 +160,8 @@ static bool read_line(struct entry_input *input, char *line, struct error *error
 					     "mask after a slash, and a range as FIRST-LAST",
 					     next, first);
 		last = next;
+	} else if (next && !check_remark(first, next, error)) {
+		return false;
 	}
 	if (next && word_is(next, "expires") &&
 	    !(text_to_number(words_next(&words) ?: "", ROUTE_MAX_EXPIRES, &seconds) && seconds))
@@ -119,18 +171,30 @@ static bool read_line(struct entry_input *input, char *line, struct error *error
 		    : ip_prefix_parse(first, &prefix, error) && add(input, &prefix, seconds, error);
 }
 
+static bool refuse_empty(const char *how, struct error *error)
+{
+	return error_invalid(error,
+			     "it %s, which is what a failed download looks like; "
+			     "a list that is meant to be empty has a comment",
+			     how);
+}
+
 static bool read_lines(struct entry_input *input, struct stream *stream, uint32_t *line,
 		       struct error *error)
 {
+	bool has_heading = false;
+
 	for (char *text; stream_need(stream, LINE_LIMIT + strlen("\r\n"), error);) {
+		/* "Network error" would pass for a heading. */
 		if (!stream_unread(stream))
-			return true;
+			return !has_heading || entry_sets_count(&input->entries) ||
+			       refuse_empty("has only a heading", error);
 		++*line;
 		size_t n_masked = input->n_masked;
 		if (!stream_take_line(stream, LINE_LIMIT, &text, error))
 			return false;
 		bool is_ended = stream->next < stream->end || text + strlen(text) < stream->end;
-		if (!read_line(input, text, error))
+		if (!read_line(input, text, &has_heading, error))
 			return false;
 		/* A download that stops within "/24" must not block a quarter of all addresses. */
 		if (!is_ended && input->n_masked > n_masked)
@@ -193,9 +257,7 @@ static bool read_text(struct entry_input *input, struct stream *stream, uint32_t
 	const char *start = stream->next + strspn(stream->next, blanks);
 
 	if (start == stream->end && stream->ended)
-		return error_invalid(error,
-				     "it is empty, which is what a failed download looks like; "
-				     "a list that is meant to be empty has a comment");
+		return refuse_empty("is empty", error);
 	if (*start == '<')
 		return error_invalid(error, "this is a web page, not a list; check the download");
 	return *start == '[' || *start == '{' ? read_json(input, stream, error)
