@@ -29,9 +29,9 @@ static void resize(struct router *router, struct bridge_state *state, size_t n_b
 
 	if (!table)
 		return;
+	state->next_bucket = state->next_bucket * n_buckets / old->n_buckets;
 	publish(&state->bridge.table, table);
 	rcu_free(&router->plane.rcu, old);
-	state->next_bucket = state->next_bucket * n_buckets / old->n_buckets;
 }
 
 static void count(struct router *router, struct bridge_state *state, station word, int change)
