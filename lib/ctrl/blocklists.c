@@ -33,6 +33,15 @@ void blocklist_directory_remove(struct blocklist_directory *directory,
 	*place = list->next;
 }
 
+void blocklists_swap(struct router *router)
+{
+	struct named_blocklist *list = router->blocklists ? router->blocklists->first : NULL;
+
+	for (; list; list = list->next)
+		if (list->staged)
+			publish(&list->list.tables, list->staged);
+}
+
 const struct blocklist *blocklists_find(const struct router *router, const char *name)
 {
 	const struct named_blocklist *named =

@@ -16,6 +16,7 @@ struct named_blocklist {
 	char name[SCREEN_NAME_SIZE];
 	bool is_configured; /* otherwise it is about to be, or its deletion may yet be undone */
 	struct blocklist_sizes sizes;
+	const struct blocklist_tables *staged; /* by the change of the config that is under way */
 	struct named_blocklist *next;
 };
 
@@ -30,6 +31,9 @@ void blocklist_directory_remove(struct blocklist_directory *directory,
 				const struct named_blocklist *list);
 
 struct router;
+
+/* Puts the staged tables to use, before the interfaces that come with them. */
+void blocklists_swap(struct router *router);
 
 /* NULL if there is none of this name. */
 const struct blocklist *blocklists_find(const struct router *router, const char *name);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "ctrl/aggregate.h"
+#include "ctrl/blocklists.h"
 #include "ctrl/bridge/bridges.h"
 #include "ctrl/connected.h"
 #include "ctrl/events/events.h"
@@ -340,6 +341,7 @@ void links_commit(struct links_change *change, struct router *router)
 	struct port *left[RTE_MAX_ETHPORTS] = {0};
 
 	filters_swap(router);
+	blocklists_swap(router);
 	vrfs_commit(&change->vrfs, router);
 	cut_links(change, router);
 	interface_stats_collect_all(router);

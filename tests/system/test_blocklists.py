@@ -68,7 +68,9 @@ PUBLISHED = {
     '{"type":"metadata","timestamp":1,"size":2,"records":1}\n': ["1.10.16.0/20"],
     "#\n# netset\n#\n0.0.0.0/8\n224.0.0.0/3\n5.6.7.8": ["0.0.0.0/8", "5.6.7.8/32", "224.0.0.0/3"],
     "# IP\tnumber of (black)lists\n9.9.9.9\t10\n8.8.8.8\t9\n": ["8.8.8.8/32", "9.9.9.9/32"],
-    "45.1.2.0\t45.1.2.255\t24\t338\tA-NET\tUS\t-\n": ["45.1.2.0/24"],
+    "#\nStart\tEnd\tNetblock\n45.1.2.0\t45.1.2.255\t24\t338\tA-NET\tUS\t-\n": ["45.1.2.0/24"],
+    "1.0.0.0 -1.0.0.3\n2.0.0.0 \u2013 2.0.0.1\n": ["1.0.0.0/30", "2.0.0.0/31"],
+    ";1.1.1.1\n1.2.3.4 ; 5.6.7.8 too\n1.2.3.5;7;5.6.7.8\n": ["1.2.3.4/32", "1.2.3.5/32"],
     "1.0.0.255-1.0.2.1\n": ["1.0.0.255/32", "1.0.1.0/24", "1.0.2.0/31"],
     "0.0.0.0 - 255.255.255.255\n": ["0.0.0.0/0"],
     "2001:DB8::-2001:db8::2\n": ["2001:db8::/127", "2001:db8::2/128"],
@@ -91,6 +93,11 @@ REFUSED = {
     b"1.2.3.4\n1.2.3\n": ':2: "1.2.3" is not an IP address',
     b"1.2.3.0/24\n5.6.7.0/2": ":2: the last line has host bits",
     b"1.2.3.4, 5.6.7.8\n": "give each entry a line",
+    b'"1.2.3.4";"5.6.7.8"\n': "give each entry a line",
+    b"Network error\n": "only a heading",
+    b"1.2.3.4\nIPv4,5.6.7.8\n": ":2: 5.6.7.8 must begin its line",
+    b"0.0.0.0 ads.example.com\n": "hosts file",
+    b"1.2.3.0 /24\n": "1.2.3.0/24 as one word",
     b"1.2.3.0 255.255.255.0\n": "a mask after a slash",
     b"1.2.3.4-1.2.3.3\n": "no range",
     b"1.2.3.4-::1\n": "no range",
@@ -203,6 +210,23 @@ def test_a_list_in_use_stays_and_a_deleted_one_loses_its_entries_unless_that_is_
     assert listed(api) == []
     crash_and_resume(lab)
     assert listed(api) == []
+
+
+def test_an_undoing_brings_back_what_the_file_had(lab):
+    a, b = lab.peers(2)
+    api, file = start_with_list(lab, "20.0.0.1\n", a), lab.folder / "bad.txt"
+    probes = ["20.0.0.1", "21.0.0.1", "22.0.0.1"]
+    file.write_text("21.0.0.1\n")
+    api.post(RELOAD)
+    file.write_text("0.0.0.0/0\n")
+    api.post(RELOAD, confirm=600)
+    api.post(ENTRIES, ["22.0.0.1"])
+    assert not passing(lab, a, b, *probes)
+    file.rename(lab.folder / "other.txt")
+    api.patch(BAD, {"file": "other.txt"}, confirm=1)
+    wait_for(lambda: api.get(BAD)["file"].endswith("bad.txt"), "the undoing")
+    assert passing(lab, a, b, *probes) == ["20.0.0.1"]
+    api.patch("/v1/interfaces/eth1", {"mtu": 1400})  # which does not miss the file
 
 
 def test_churn_under_traffic_lets_no_listed_packet_through_and_loses_no_other(lab, cores):

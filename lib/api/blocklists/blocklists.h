@@ -19,6 +19,11 @@ struct kept_blocklist {
 		struct content *content;
 		char *file;
 	} next;
+	struct earlier_file { /* what it had before the changes that may yet be undone */
+		bool is_kept;
+		struct entry_sets entries;
+		char *file;
+	} earlier;
 };
 
 struct blocklists {
@@ -42,7 +47,7 @@ void blocklists_destroy(struct blocklists *lists);
 enum blocklist_reading {
 	READ_NEW_FILES,
 	READ_ALL_FILES,
-	READ_WHAT_CAN_BE, /* new files; a list whose file is bad stays as it is */
+	READ_WHAT_CAN_BE, /* to undo: what was kept, or else new files, if they are good */
 };
 
 /*
@@ -54,7 +59,10 @@ bool blocklists_prepare(struct blocklists *lists, const struct settings *setting
 			enum blocklist_reading reading, struct error *error);
 void blocklists_conclude(struct blocklists *lists, const struct settings *settings);
 
-/* Drops the lists that the config does not have, with their saved entries. Also such a change. */
+/*
+ * Once nothing can be undone: drops the earlier files' entries, and the lists that the config does
+ * not have, with their saved entries. Also such a change.
+ */
 void blocklists_forget_unused(struct blocklists *lists);
 
 /* Only reads the files that are not those of `lists`, which may be NULL. */

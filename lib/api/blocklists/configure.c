@@ -38,8 +38,16 @@ static bool leave(struct router *router, void *list, struct slice *slice __rte_u
 	return true;
 }
 
+static void forget_earlier(struct kept_blocklist *list)
+{
+	entry_sets_free(&list->earlier.entries);
+	free(list->earlier.file);
+	list->earlier = (struct earlier_file){0};
+}
+
 static void free_list(struct kept_blocklist *list)
 {
+	forget_earlier(list);
 	content_free(list->content, NULL);
 	free(list->named.list.counters);
 	free(list->file);
@@ -108,11 +116,17 @@ void blocklists_destroy(struct blocklists *lists)
 	}
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+	return strcmp(a ?: "", b ?: "") == 0;
+}
+
 static bool needs_reading(const struct kept_blocklist *list,
 			  const struct blocklist_settings *wanted, enum blocklist_reading reading)
 {
-	return !list || !list->named.list.tables || (wanted->file && reading == READ_ALL_FILES) ||
-	       strcmp(list->file ?: "", wanted->file ?: "") != 0;
+	return !list || !content_has_tables(list->content) ||
+	       (wanted->file && reading == READ_ALL_FILES) ||
+	       !is_same_file(list->file, wanted->file);
 }
 
 static bool read_file(const struct blocklist_settings *wanted, struct entry_sets *entries,
@@ -152,28 +166,63 @@ bool blocklists_rehearse(const struct blocklists *lists, const struct settings *
 	return true;
 }
 
+/* The file may have changed or gone, and what it has now may be what cut the operator off. */
+static bool can_recall(const struct kept_blocklist *list, const struct blocklist_settings *wanted,
+		       enum blocklist_reading reading)
+{
+	return reading == READ_WHAT_CAN_BE && list && list->earlier.is_kept &&
+	       is_same_file(list->earlier.file, wanted->file);
+}
+
+/* They are copied, since an undoing that fails is tried again. */
+static bool recall(const struct earlier_file *earlier, struct entry_sets *entries,
+		   struct error *error)
+{
+	family_foreach(family)
+		if (!entries_merge(&entries->of[family], &earlier->entries.of[family],
+				   &(struct entries){.family = family}, false))
+			return error_no_memory(error);
+	return true;
+}
+
 static bool read_next(struct blocklists *lists, const struct blocklist_settings *wanted,
 		      enum blocklist_reading reading, struct error *error)
 {
 	struct kept_blocklist *list = blocklists_named(lists, wanted->name);
+	bool recalls = can_recall(list, wanted, reading);
 
-	if (!needs_reading(list, wanted, reading))
+	if (!recalls && !needs_reading(list, wanted, reading))
 		return true;
 	if (!list && !(list = create(lists, wanted->name, &ENTRY_SETS_EMPTY)))
 		return error_no_memory(error);
 	list->next.is_due = true;
-	if (read_file(wanted, &list->next.entries, error))
+	if (recalls ? recall(&list->earlier, &list->next.entries, error)
+		    : read_file(wanted, &list->next.entries, error))
 		return !wanted->file || (list->next.file = strdup(wanted->file)) ||
 		       error_no_memory(error);
-	if (reading != READ_WHAT_CAN_BE)
+	if (recalls || reading != READ_WHAT_CAN_BE)
 		return false;
 	log_error("%s", error->text);
-	list->next.is_due = !list->named.list.tables;
+	list->next.is_due = !content_has_tables(list->content);
 	return true;
+}
+
+/* Takes the file's entries out of a content that is about to go. */
+static void keep_earlier(struct kept_blocklist *list)
+{
+	list->earlier = (struct earlier_file){true, .file = list->file};
+	list->file = NULL;
+	family_foreach(family) {
+		struct entries *entries = &list->content->layers[family].at[LAYER_FILE];
+		list->earlier.entries.of[family] = *entries;
+		*entries = (struct entries){.family = family};
+	}
 }
 
 static void take_next(struct blocklists *lists, struct kept_blocklist *list)
 {
+	if (content_has_tables(list->content) && !list->earlier.is_kept)
+		keep_earlier(list);
 	blocklists_install(lists, list, list->next.content);
 	free(list->file);
 	list->file = list->next.file;
@@ -192,9 +241,7 @@ bool blocklists_prepare(struct blocklists *lists, const struct settings *setting
 		hold(lists);
 		if (!(list->next.content = content_with_file(list->content, &list->next.entries)))
 			return error_no_memory(error);
-		/* No packet sees it yet, and the first one that does must see all of it. */
-		if (!list->named.is_configured)
-			take_next(lists, list);
+		list->named.staged = &list->next.content->tables;
 	}
 	return true;
 }
@@ -204,6 +251,7 @@ void blocklists_conclude(struct blocklists *lists, const struct settings *settin
 	blocklists_foreach(list, lists) {
 		bool is_wanted = settings ? settings_blocklist(settings, list->named.name) != NULL
 					  : list->named.is_configured;
+		list->named.staged = NULL;
 		if (settings && list->next.content)
 			take_next(lists, list);
 		if (list->next.content)
@@ -241,6 +289,7 @@ void blocklists_forget_unused(struct blocklists *lists)
 {
 	for (struct named_blocklist *list = lists->directory.first, *next; list; list = next) {
 		next = list->next;
+		forget_earlier((struct kept_blocklist *)list);
 		if (!list->is_configured && forget(lists, (struct kept_blocklist *)list))
 			free_list((struct kept_blocklist *)list);
 	}

@@ -36,6 +36,11 @@ struct content *content_with_file(const struct content *old, struct entry_sets *
 /* One that has only these sorted entries of the API, which it takes over, and no tables yet. */
 struct content *content_from_saved(struct entry_sets *saved);
 
+static inline bool content_has_tables(const struct content *content)
+{
+	return content->tables.of[IP_V4].filter != NULL;
+}
+
 /* `request` is sorted. */
 struct content *content_change(const struct content *old, enum operation operation,
 			       const struct entry_sets *request, struct difference *difference,
