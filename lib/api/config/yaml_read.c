@@ -255,7 +255,10 @@ static bool read_stream(struct reader *r, yaml_event_t *event)
 			return error_no_memory(r->error);
 	}
 	r->line = 1;
-	return *root || error_invalid(r->error, "the config is empty; it needs \"interfaces\"");
+	return *root ||
+	       error_invalid(
+		       r->error,
+		       "this is empty; a config needs \"interfaces\", and a filter \"rules\"");
 }
 
 static bool read_text(struct reader *r, const char *data, size_t size)

@@ -106,8 +106,10 @@ static void aliases_and_merges_work(void **state)
 static void bad_syntax_is_explained(void **state)
 {
 	static const struct refusal refusals[] = {
-		{"", "hopd.yaml:1: the config is empty; it needs \"interfaces\""},
-		{"# nothing\n---\n", "hopd.yaml:1: the config is empty; it needs \"interfaces\""},
+		{"", "hopd.yaml:1: this is empty; a config needs \"interfaces\", and a filter "
+		     "\"rules\""},
+		{"# nothing\n---\n", "hopd.yaml:1: this is empty; a config needs \"interfaces\", "
+				     "and a filter \"rules\""},
 		{PLAIN "    name: lan\n", "hopd.yaml:4: the key \"name\" is given twice; keep one"},
 		{PLAIN "---\nsimd: auto\n",
 		 "hopd.yaml:4: a second YAML document starts here; remove "
