@@ -181,6 +181,18 @@ static bool load_blocklists(struct daemon *daemon)
 	return done;
 }
 
+static bool prepare_kernel(struct daemon *daemon)
+{
+	struct kernel_orders orders = {0};
+	bool done = ((daemon->running.kernel = kernel_create()) || error_no_memory(daemon->error)) &&
+		    kernel_orders_make(&orders, &daemon->first.config->settings, daemon->first.routes, daemon->error);
+
+	if (done)
+		kernel_configure(daemon->running.kernel, &orders);
+	kernel_orders_clear(&orders);
+	return done;
+}
+
 static bool fill_router(struct daemon *daemon)
 {
 	struct links_change change;
@@ -200,10 +212,8 @@ static bool fill_router(struct daemon *daemon)
 	array_foreach(source, &daemon->saved.sources)
 		if (source->routes->changes.count && !load_saved(daemon, source))
 			return false;
-	if (!(daemon->running.kernel = kernel_create()))
-		return error_no_memory(daemon->error);
-	kernel_configure(daemon->running.kernel, &daemon->first.config->settings,
-			 daemon->first.routes);
+	if (!prepare_kernel(daemon))
+		return false;
 	candidate_free(&daemon->first);
 	saved_state_free(&daemon->saved);
 	/* Unsaved, the next start works out the same again; so a full disk stops no router. */

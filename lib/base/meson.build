@@ -3,7 +3,7 @@ base_dep = declare_dependency(
   dependencies: dependency('threads'),
   link_with: static_library(
     'base',
-    files('addr.c', 'array.c', 'bit_numbers.c', 'error.c', 'files.c', 'keyset.c', 'label.c', 'log.c', 'text.c'),
+    files('addr.c', 'array.c', 'bit_numbers.c', 'error.c', 'files.c', 'keyset.c', 'label.c', 'log.c', 'spool.c', 'text.c'),
     include_directories: lib_root,
   ),
 )

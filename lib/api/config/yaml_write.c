@@ -2,6 +2,7 @@
 
 #include "api/config/config.h"
 #include "api/config/yaml_text.h"
+#include "base/spool.h"
 
 enum { LINE_ROOM = 72 }; /* for a mapping or list that is written on one line */
 
@@ -130,15 +131,7 @@ static bool write_stream(FILE *file, const json_t *document)
 
 char *config_format_yaml(const json_t *document)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *file = open_memstream(&text, &size);
+	struct spool spool;
 
-	if (!file)
-		return NULL;
-	bool written = write_stream(file, document);
-	if (fclose(file) == 0 && written)
-		return text;
-	free(text);
-	return NULL;
+	return spool_open(&spool) ? spool_close(&spool, write_stream(spool.out, document)) : NULL;
 }

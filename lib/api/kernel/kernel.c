@@ -90,26 +90,31 @@ void kernel_destroy(struct kernel *kernel)
 		(b) = swapped;                                                                     \
 	} while (0)
 
-void kernel_configure(struct kernel *kernel, const struct settings *settings,
-		      const struct route_batch *routes)
+bool kernel_orders_make(struct kernel_orders *orders, const struct settings *settings,
+			const struct route_batch *routes, struct error *error)
 {
-	config_prefixes prefixes = {0};
-	struct plan plan;
+	orders->has_prefixes = routes != NULL;
+	return (plan_make(&orders->plan, settings) &&
+		(!routes || plan_list_prefixes(&orders->prefixes, routes))) ||
+	       error_no_memory(error);
+}
 
-	if (plan_make(&plan, settings) && (!routes || plan_list_prefixes(&prefixes, routes))) {
-		pthread_mutex_lock(&kernel->mutex);
-		swap(kernel->plan, plan);
-		kernel->has_plan = true;
-		if (routes)
-			swap(kernel->prefixes, prefixes);
-		kernel->has_prefixes |= routes != NULL;
-		pthread_mutex_unlock(&kernel->mutex);
-		eventfd_write(kernel->wake, 1);
-	} else {
-		log_error("out of memory: Linux's routes are handled by the previous config");
-	}
-	plan_clear(&plan);
-	free(prefixes.items);
+void kernel_orders_clear(struct kernel_orders *orders)
+{
+	plan_clear(&orders->plan);
+	free(orders->prefixes.items);
+}
+
+void kernel_configure(struct kernel *kernel, struct kernel_orders *orders)
+{
+	pthread_mutex_lock(&kernel->mutex);
+	swap(kernel->plan, orders->plan);
+	kernel->has_plan = true;
+	if (orders->has_prefixes)
+		swap(kernel->prefixes, orders->prefixes);
+	kernel->has_prefixes |= orders->has_prefixes;
+	pthread_mutex_unlock(&kernel->mutex);
+	eventfd_write(kernel->wake, 1);
 }
 
 /* Returns the number of the last check that has been asked for. */

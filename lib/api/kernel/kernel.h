@@ -15,6 +15,7 @@
 #pragma once
 
 #include "api/control/control.h"
+#include "api/kernel/plan.h"
 
 enum left_out {
 	LEFT_OUT_FOREIGN,     /* it leads through no device of hopd's */
@@ -55,9 +56,20 @@ struct kernel_verdict {
 struct kernel *kernel_create(void);
 void kernel_destroy(struct kernel *kernel); /* NULL will do */
 
-/* Tells it of a config that has been applied. `routes` is NULL if they are as before. */
-void kernel_configure(struct kernel *kernel, const struct settings *settings,
-		      const struct route_batch *routes);
+/* What a config asks of it. Start from a zeroed one, and clear it whatever happens. */
+struct kernel_orders {
+	struct plan plan;
+	config_prefixes prefixes;
+	bool has_prefixes;
+};
+
+/* `routes` is NULL if they are as before. */
+bool kernel_orders_make(struct kernel_orders *orders, const struct settings *settings,
+			const struct route_batch *routes, struct error *error);
+void kernel_orders_clear(struct kernel_orders *orders);
+
+/* Once their config has been applied. */
+void kernel_configure(struct kernel *kernel, struct kernel_orders *orders);
 
 /* Returns once the workers use the routes that Linux has. */
 bool kernel_start(struct kernel *kernel, struct control *control, struct error *error);

@@ -4,6 +4,7 @@
 
 #include "api/metrics/snapshot.h"
 #include "api/rest/endpoints.h"
+#include "base/spool.h"
 
 /* Each is a series that Prometheus must keep. */
 enum { MOST_SCRAPED_NEXTHOPS = 1000 };
@@ -40,17 +41,16 @@ json_t *get_counters(struct request *request)
 static struct MHD_Response *format_metrics(struct snapshot *snapshot)
 {
 	struct MHD_Response *response = NULL;
-	char *text = NULL;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	struct spool spool;
 
-	if (!out)
+	if (!spool_open(&spool))
 		return NULL;
 	snapshot_keep_busiest_nexthops(snapshot, MOST_SCRAPED_NEXTHOPS);
-	snapshot_as_prometheus(snapshot, out);
-	bool is_whole = !ferror(out);
-	if (fclose(out) == 0 && is_whole)
-		response = MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE);
+	snapshot_as_prometheus(snapshot, spool.out);
+	char *text = spool_close(&spool, true);
+	if (text)
+		response = MHD_create_response_from_buffer(spool.bytes.count, text,
+							   MHD_RESPMEM_MUST_FREE);
 	if (!response)
 		free(text);
 	return response;

@@ -8,6 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/spool.h"
+
 enum { WRITE_SIZE = 64 << 10, KEEPALIVE_SECONDS = 10, NICENESS = 10 };
 
 struct live {
@@ -16,18 +18,16 @@ struct live {
 	struct control *control;
 	struct MHD_Connection *connection;
 	int socket;
-	FILE *out; /* writes to `fetched` */
-	char *fetched;
-	size_t n_fetched, n_sent;
+	struct spool fetched;
+	size_t n_sent;
 	bool has_ended;
 };
 
 static bool fetch(struct live *live)
 {
-	rewind(live->out);
-	live->n_sent = 0;
-	live->has_ended = !live->source->fetch(live->context, live->out);
-	return fflush(live->out) == 0 && !ferror(live->out);
+	live->fetched.bytes.count = live->n_sent = 0;
+	live->has_ended = !live->source->fetch(live->context, live->fetched.out);
+	return spool_flush(&live->fetched);
 }
 
 /* With nothing to send, no failing write would tell that the client has left. */
@@ -44,15 +44,16 @@ static ssize_t read_live(void *context, uint64_t position, char *buffer, size_t 
 
 	if (position == 0) /* silence is not the client's idleness */
 		MHD_set_connection_option(live->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0u);
-	while (live->n_sent == live->n_fetched) {
+	while (live->n_sent == live->fetched.bytes.count) {
 		if (live->has_ended)
 			return MHD_CONTENT_READER_END_OF_STREAM;
 		if (observe(&live->control->is_closing) || !fetch(live) ||
-		    (!live->n_fetched && !live->has_ended && !pause_while_client_stays(live)))
+		    (!live->fetched.bytes.count && !live->has_ended &&
+		     !pause_while_client_stays(live)))
 			return MHD_CONTENT_READER_END_WITH_ERROR;
 	}
-	size_t size = MIN(room, live->n_fetched - live->n_sent);
-	memcpy(buffer, live->fetched + live->n_sent, size);
+	size_t size = MIN(room, live->fetched.bytes.count - live->n_sent);
+	memcpy(buffer, live->fetched.bytes.items + live->n_sent, size);
 	live->n_sent += size;
 	return (ssize_t)size;
 }
@@ -63,9 +64,8 @@ static void free_live(void *context)
 
 	live->source->close(live->context);
 	__atomic_sub_fetch(&live->control->n_live_answers, 1, __ATOMIC_RELAXED);
-	if (live->out)
-		fclose(live->out);
-	free(live->fetched);
+	if (live->fetched.out)
+		spool_close(&live->fetched, false);
 	free(live);
 }
 
@@ -99,7 +99,7 @@ json_t *live_respond(struct request *request, const struct live_source *source, 
 			&request->error, ERROR_CONFLICT,
 			"%d streams are open, which is the limit; end a monitor, trace or capture",
 			MAX_LIVE_ANSWERS);
-	else if ((live->out = open_memstream(&live->fetched, &live->n_fetched)))
+	else if (spool_open(&live->fetched))
 		response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, WRITE_SIZE,
 							     read_live, live, free_live);
 	if (!response) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/spool.h"
 
 int64_t history_clock(void)
 {
@@ -49,22 +50,17 @@ static bool write_document(FILE *out, const char *role, json_t *document, json_t
 
 char *history_to_text(const struct config_history *history, json_t *texts)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	struct spool spool;
 
-	if (!out)
+	if (!spool_open(&spool))
 		return NULL;
+	FILE *out = spool.out;
 	fprintf(out, "{\"secret\":%" PRId64 ",", (int64_t)history->secret);
 	bool done = write_document(out, "running", history->running, texts) &&
 		    write_document(out, "file", history->base, texts) &&
 		    (!history->undo || write_document(out, "undo", history->undo, texts));
 	fprintf(out, "\"deadline\":%" PRId64 "}", history->undo ? history->deadline : 0);
-	done = done && !ferror(out);
-	if (fclose(out) == 0 && done)
-		return text;
-	free(text);
-	return NULL;
+	return spool_close(&spool, done);
 }
 
 bool history_from_text(struct config_history *history, const char *text, struct error *error)

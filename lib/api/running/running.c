@@ -84,10 +84,11 @@ static bool apply(struct running *running, const struct proposal *proposal, stru
 				 .settings = config ? &config->settings : NULL,
 				 .tolerate_devices = proposal->is_undoing};
 	struct change saved = unsaved;
+	struct kernel_orders orders = {0};
 
 	saved.saved_config = text;
 	bool is_prepared =
-		!config || (filters_stage(running->control->router, &config->settings, error) &&
+		!config || (kernel_orders_make(&orders, &config->settings, unsaved.batch, error) && filters_stage(running->control->router, &config->settings, error) &&
 			    blocklists_prepare(&running->blocklists, &config->settings,
 					       proposal->reading, error));
 	bool done = is_prepared && (text || error_no_memory(error)) &&
@@ -104,12 +105,13 @@ static bool apply(struct running *running, const struct proposal *proposal, stru
 	/* An undoing brings a list back with its entries. */
 	if (!(done ? proposal->next.undo : running->history.undo))
 		blocklists_forget_unused(&running->blocklists);
+	if (done && config)
+		kernel_configure(running->kernel, &orders);
+	kernel_orders_clear(&orders);
 	if (!done)
 		return false;
 	if (config)
 		log_set_level(config->settings.log_level);
-	if (config)
-		kernel_configure(running->kernel, &config->settings, proposal->candidate.routes);
 	struct config_history old = running->history, next = history_share(&proposal->next);
 	pthread_mutex_lock(&running->viewing);
 	running->history = next;
