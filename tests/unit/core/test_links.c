@@ -302,6 +302,8 @@ TEST(a_full_inbox_drops_and_counts)
 		guest->pipeline(guest, guest->plan);
 	}
 	assert_in_range(rig_dropped(DROP_TX_QUEUE_FULL), 100, 101);
+	rig_run();
+	assert_int_equal(rig_send(frame), 1);
 }
 
 int main(void)
