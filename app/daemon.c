@@ -184,8 +184,10 @@ static bool load_blocklists(struct daemon *daemon)
 static bool prepare_kernel(struct daemon *daemon)
 {
 	struct kernel_orders orders = {0};
-	bool done = ((daemon->running.kernel = kernel_create()) || error_no_memory(daemon->error)) &&
-		    kernel_orders_make(&orders, &daemon->first.config->settings, daemon->first.routes, daemon->error);
+	bool done =
+		((daemon->running.kernel = kernel_create()) || error_no_memory(daemon->error)) &&
+		kernel_orders_make(&orders, &daemon->first.config->settings, daemon->first.routes,
+				   daemon->error);
 
 	if (done)
 		kernel_configure(daemon->running.kernel, &orders);

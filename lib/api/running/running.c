@@ -88,7 +88,8 @@ static bool apply(struct running *running, const struct proposal *proposal, stru
 
 	saved.saved_config = text;
 	bool is_prepared =
-		!config || (kernel_orders_make(&orders, &config->settings, unsaved.batch, error) && filters_stage(running->control->router, &config->settings, error) &&
+		!config || (kernel_orders_make(&orders, &config->settings, unsaved.batch, error) &&
+			    filters_stage(running->control->router, &config->settings, error) &&
 			    blocklists_prepare(&running->blocklists, &config->settings,
 					       proposal->reading, error));
 	bool done = is_prepared && (text || error_no_memory(error)) &&

@@ -55,6 +55,7 @@ core_tests = {
     'churn',
     'discovery',
     'drops',
+    'exhaustion',
     'failover',
     'filter_meter',
     'filter_rules',

@@ -568,6 +568,8 @@ TEST(a_worker_that_is_behind_with_its_share)
 		dealer->pipeline(dealer, &dealing);
 	}
 	expect_only(DROP_WORKER_QUEUE_FULL, BURST, BURST + 1);
+	rig_run();
+	assert_int_equal(rig_exchange(to(HOST(1)))->link, 1);
 }
 
 TEST(a_port_that_does_not_drain)
@@ -579,6 +581,8 @@ TEST(a_port_that_does_not_drain)
 		worker->pipeline(worker, worker->plan);
 	}
 	expect_only(DROP_TX_QUEUE_FULL, 100 - WIRE_RING_SIZE % 100, 100 - WIRE_RING_SIZE % 100);
+	rig_run();
+	assert_int_equal(rig_exchange(to(FAR))->link, 1);
 }
 
 TEST(a_disabled_interface)
@@ -666,6 +670,7 @@ TEST(an_empty_pool)
 	expect_only(DROP_NO_BUFFER, 2, 2);
 	rte_pktmbuf_free_bulk(hoard.items, hoard.count);
 	free(hoard.items);
+	assert_int_equal(rig_send(icmp_frame(0, HOST(0), ROUTER(0), ICMP_ECHO)), 1);
 }
 
 TEST(the_tests_above_have_provoked_every_reason)

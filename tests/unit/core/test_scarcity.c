@@ -254,11 +254,9 @@ static void labels(void)
 
 static void a_bridge(void)
 {
-	rig_add_vlan("spur", "eth1", DOT1Q(10))->ipv6 = false;
-	strcpy(rig_settings("spur")->bridged_by, "br");
-	struct interface_settings *bridge = rig_add_loopback("br");
-	bridge->kind = INTERFACE_BRIDGE;
-	bridge->bridging = (struct bridging){.ageing = 300, .max_stations = 100};
+	rig_add_vlan("spur", "eth1", DOT1Q(10));
+	rig_add_bridge("br");
+	rig_join_bridge("spur", "br");
 	network_add("br", NETWORK, 1);
 }
 
