@@ -7,6 +7,7 @@ import jsonschema_rs
 import pytest
 from scapy.layers.l2 import Dot1Q, Ether
 
+from rig import taps
 from rig.api import Api, crash_and_resume
 from rig.families import IPV4, IPV6
 from rig.hopctl import Hopctl
@@ -114,6 +115,18 @@ def test_linux_is_a_host_on_it(lab):
     assert tap.state()["address"] == BRIDGE_MAC
     for host in a, b:
         lab.switch.run("ping", "-n", "-c1", "-w10", "-I", "br0", host.address)
+
+
+def test_linux_gets_a_vlans_frames_under_the_bridges_mac(lab):
+    a, b = lab.peers(2)
+    trunk = {"name": "trunk", "parent": b.name, "vlan": 10}
+    start(lab, [a], trunk, bridge=[a.name, "trunk"], host=True)
+    tap = Tap(lab.switch, "br0")
+    wait_for(lambda: tap.state() and tap.has_carrier(), "the TAP")
+
+    with tap.listen() as linux:
+        b.send(Ether(src=b.mac, dst=BRIDGE_MAC) / Dot1Q(vlan=10, type=0x88CC) / b"LLDP".ljust(46))
+        assert taps.receive_marked(linux, b"LLDP")[-1].dst == BRIDGE_MAC
 
 
 def test_a_flood_of_new_sources_evicts_no_active_station(lab):

@@ -54,24 +54,29 @@ static void count(struct router *router, struct rte_mbuf *frame, bool is_written
 		output_drop(router, frame, DROP_INTERFACE_DOWN);
 }
 
+/* The frame may be addressed to another interface's MAC, or on a bridge to its port's. */
+static bool write_to_tap(const struct router *router, const struct interface *interface,
+			 const struct rte_mbuf *frame, const void *payload, size_t size)
+{
+	struct ethernet ethernet = *packet_ethernet(frame);
+	const struct tap *tap = host_tap(router, interface);
+
+	if (tap && !mac_addr_is_group(&ethernet.destination))
+		ethernet.destination = tap->mac;
+	return inbound_write(router, interface, &ethernet, payload, size);
+}
+
 void inbound_frame(struct router *router, const struct interface *arrival, struct rte_mbuf *frame)
 {
-	const struct ethernet *ethernet = packet_ethernet(frame);
-
 	count(router, frame,
-	      inbound_write(router, arrival, ethernet, ethernet + 1,
-			    frame->data_len - sizeof(*ethernet)));
+	      write_to_tap(router, arrival, frame, packet_ethernet(frame) + 1,
+			   frame->data_len - sizeof(struct ethernet)));
 }
 
 static bool write_datagram(const struct router *router, const struct interface *interface,
 			   const struct datagram *datagram)
 {
-	struct ethernet ethernet = *packet_ethernet(datagram->frame);
-	const struct tap *tap = host_tap(router, interface);
-
-	if (tap && !mac_addr_is_group(&ethernet.destination))
-		ethernet.destination = tap->mac;
-	return inbound_write(router, interface, &ethernet, datagram->bytes, datagram->size);
+	return write_to_tap(router, interface, datagram->frame, datagram->bytes, datagram->size);
 }
 
 enum taker { FOR_HOPD, FOR_BOTH, FOR_LINUX };
