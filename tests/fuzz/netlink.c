@@ -5,6 +5,8 @@
  */
 #include <errno.h>
 #include <linux/if.h>
+#include <linux/lwtunnel.h>
+#include <linux/mpls_iptunnel.h>
 #include <linux/nexthop.h>
 #include <sanitizer/asan_interface.h>
 #include <sys/param.h>
@@ -273,6 +275,36 @@ static void add_links(uint16_t type)
 	add_link(type, MACVLAN, "vrrp", "macvlan");
 }
 
+/* A route for a label, and one that pushes two. */
+static void seed_labels(void)
+{
+	static const uint32_t labels[] = {RTE_BE32(100 << 12), RTE_BE32(200 << 12 | 1 << 8)};
+
+	for (int half = 0; half < 2; half++) {
+		add_link(RTM_NEWLINK, TAP, "eth0", "tun");
+		for (int is_ip = 0; is_ip < 2; is_ip++) {
+			struct rtmsg head = {.rtm_family = is_ip ? AF_INET : AF_MPLS,
+					     .rtm_dst_len = 20,
+					     .rtm_table = RT_TABLE_MAIN,
+					     .rtm_type = RTN_UNICAST};
+			struct nlmsghdr *message =
+				netlink_begin(&room, RTM_NEWROUTE, 0, &head, sizeof(head));
+			mnl_attr_put_u32(message, RTA_DST, labels[!is_ip]);
+			mnl_attr_put_u32(message, RTA_OIF, TAP);
+			mnl_attr_put(message, RTA_VIA, 6, (uint16_t[]){AF_INET, 0x0b0b, 0x0b0b});
+			mnl_attr_put_u16(message, RTA_ENCAP_TYPE, LWTUNNEL_ENCAP_MPLS);
+			struct nlattr *nest =
+				is_ip ? mnl_attr_nest_start(message, RTA_ENCAP) : NULL;
+			mnl_attr_put(message, is_ip ? MPLS_IPTUNNEL_DST : RTA_NEWDST,
+				     sizeof(labels), labels);
+			if (nest)
+				mnl_attr_nest_end(message, nest);
+			add_message(message);
+		}
+	}
+	seed_finish();
+}
+
 /* Headers and attributes that are cut short, and prefixes that cannot be. */
 static void seed_malformed(void)
 {
@@ -298,6 +330,7 @@ static void seed_malformed(void)
 
 void fuzz_start(void)
 {
+	seed_labels();
 	seed_malformed();
 	for (int deletes = 0; deletes < 2; deletes++) {
 		for (int half = 0; half < 2; half++) {
