@@ -23,6 +23,7 @@
 
 static bool init_parts(struct router *router, const struct settings *settings, struct error *error)
 {
+	static const struct adjacency nowhere = {.mtu = UINT16_MAX, .outlet = NO_OUTLET};
 	struct plane *plane = &router->plane;
 
 	for (unsigned id = 0; id <= NO_OUTLET; id++)
@@ -37,6 +38,7 @@ static bool init_parts(struct router *router, const struct settings *settings, s
 	if (!rib_init(&router->rib, settings->fib_ipv4, plane->nhops, error))
 		return false;
 	sessions_set_time(plane->sessions, router->now);
+	plane->nhops->adjacencies[HOP_NOWHERE] = &nowhere;
 	plane->fibs[VRF_MAIN] = &router->rib.main->fib;
 	return true;
 }

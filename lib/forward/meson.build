@@ -51,6 +51,7 @@ forward_dep = declare_dependency(
       'filter/direct4.c',
       'filter/headers.c',
       'filter/judge.c',
+      'filter/memo.c',
       'filter/meter.c',
       'filter/prefixes.c',
       'filter/tries.c',

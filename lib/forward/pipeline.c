@@ -48,11 +48,13 @@ STAGE void route(struct worker *worker, const struct rx_queue *queue, struct par
 		 struct extras extras, const struct swaps *swaps)
 {
 	struct selection left; /* the packets that no stage has sent on yet */
+	struct selection refused;
 	struct pushes pushes;
 
+	refused.count = 0;
 	look_up(worker, part);
 	if (unlikely(extras.screens) && extras.screens->has_input)
-		screen_input(worker, extras.screens, part);
+		screen_input(worker, extras.screens, part, &refused);
 	if (extras.spreads)
 		hash_flows(worker, part);
 	if (worker->burst.taken == worker->burst.paths)
@@ -70,6 +72,7 @@ STAGE void route(struct worker *worker, const struct rx_queue *queue, struct par
 		screen_output(worker, queue, extras.screens, part, &left);
 	if (pushes.count)
 		push_labels(&worker->burst, part.family, &pushes);
+	add_refused(&worker->burst, &refused, &left);
 	if (left.count > 1 && swaps->count)
 		sort_by_arrival(&left, swaps);
 	if (left.count)
@@ -87,7 +90,7 @@ static bool forward_burst(struct worker *worker, const struct worker_plan *plan,
 	swaps.count = 0;
 	burst->inlet = queue->inlet;
 	burst->is_mixed = burst->has_new_types = false;
-	burst->needs_labels = extras.spreads;
+	burst->needs_labels = extras.spreads || extras.screens;
 	burst->taken = extras.spreads && worker->expects_groups ? burst->paths : burst->hops;
 	burst->vlans = observe(&worker->plane->inlets[inlet_interface(queue->inlet)].vlans);
 	memset(burst->ports, NO_OUTLET, sizeof(burst->ports));

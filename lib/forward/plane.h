@@ -16,6 +16,9 @@ enum {
 	OUTLET_BUCKETS = 256,
 };
 
+/* No lookup gives this number. Its adjacency takes any packet, and gives it no outlet. */
+enum { HOP_NOWHERE = HOP_SPLIT };
+
 struct plane {
 	struct nhop_table *nhops;
 	struct hosts hosts;

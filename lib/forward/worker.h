@@ -89,7 +89,8 @@ struct burst {
 	uint32_t sizes[BURST + MAX_LANES];	   /* of the IP packets */
 	uint32_t destinations4[BURST + MAX_LANES]; /* in host order */
 	struct ip6_key destinations6[BURST + MAX_LANES];
-	uint32_t labels[BURST + MAX_LANES]; /* IPv6: the flow label. IPv4: set for a fragment. */
+	uint32_t labels[BURST + MAX_LANES];   /* IPv6: the flow label. IPv4: set for a fragment. */
+	uint32_t sources4[BURST + MAX_LANES]; /* in host order; only with the labels */
 	uint32_t nic_hashes[BURST + MAX_LANES], hashes[BURST + MAX_LANES];
 	inlet inlets[BURST];		  /* only on a port with VLANs */
 	hop_id hops[BURST], paths[BURST]; /* from the FIB, and from a group there */
@@ -97,6 +98,7 @@ struct burst {
 	int8_t growth[BURST];	 /* of each frame, by tags, that its buffer does not show yet */
 	uint8_t ports[BURST];	 /* where each is to leave: at first an outlet, or NO_OUTLET */
 	uint8_t refusals[BURST]; /* why a screen has made it odd; zero again after the burst */
+	uint8_t stand_in[2 * RTE_CACHE_LINE_SIZE]; /* for the frames of those */
 	hop_id *taken; /* `hops` or `paths`: in the end, the one that each has been sent to */
 	size_t count;
 	inlet inlet;	    /* for routing them all, unless they are mixed */

@@ -6,11 +6,10 @@
 #include "forward/counters.h"
 #include "forward/filter/classes.h"
 #include "forward/filter/headers.h"
+#include "forward/filter/memo.h"
 #include "forward/filter/memory.h"
 #include "forward/filter/state.h"
 #include "forward/protocols.h"
-
-enum { MEMO_SETS_PER_RULE = 32, MAX_MEMO_SETS = 1 << 15 };
 
 static bool add_prefixes(struct prefix_table *table, const prefix_list *prefixes)
 {
@@ -50,7 +49,7 @@ static bool fill_ports(struct filter *filter, struct port_table *table,
 	__auto_type all = &filter->port_classes;
 	rte_be16_t block[256];
 
-	for (unsigned high = 0; high < COUNT_OF(table->offsets); high++) {
+	for (unsigned high = 0; high < COUNT_OF(table->blocks); high++) {
 		for (unsigned low = 0; low < COUNT_OF(block); low++) {
 			run += run + 1 < end && run[1].first == (high << 8 | low);
 			block[low] = rte_cpu_to_be_16(run->class);
@@ -62,7 +61,7 @@ static bool fill_ports(struct filter *filter, struct port_table *table,
 			memcpy(all->items + all->count, block, sizeof(block));
 			all->count += COUNT_OF(block);
 		}
-		table->offsets[high] = (ptrdiff_t)(all->count - COUNT_OF(block)) - (high << 8);
+		table->blocks[high] = all->count - COUNT_OF(block);
 	}
 	return true;
 }
@@ -77,9 +76,13 @@ static void fill_bytes(struct filter *filter, const struct classes classes[FIELD
 		filter->shapes[shape] = classes_of_value(&classes[FIELD_SHAPE], shape);
 	for (unsigned protocol = 0; protocol < COUNT_OF(filter->protocols); protocol++) {
 		struct transport_layout layout = transport_layout_of(protocol);
-		filter->protocols[protocol] = (struct protocol_entry){
-			bits_of(classes, FIELD_PROTOCOL, protocol), layout.ports, layout.tcp_flags,
-			protocol_is_extension(IP_V6, protocol) ? UINT32_MAX : layout.size};
+		filter->protocols[protocol] =
+			bits_of(classes, FIELD_PROTOCOL, protocol) |
+			(protocol_is_extension(IP_V6, protocol) ? PROTOCOL_PLAIN_SIZE
+								: layout.size) |
+			(layout.ports ? PROTOCOL_HAS_TYPE : 0) |
+			(layout.ports == UINT32_MAX ? PROTOCOL_HAS_PORTS : 0) |
+			(layout.tcp_flags ? PROTOCOL_HAS_FLAGS : 0);
 	}
 }
 
@@ -162,17 +165,13 @@ static bool set_actions(struct filter *filter, const struct filter_settings *set
 
 static bool make_threads(struct filter *filter)
 {
-	size_t n_sets =
-		MIN(rte_align32pow2(MEMO_SETS_PER_RULE * (filter->n_rules + 1)), MAX_MEMO_SETS);
 	size_t n_tallies = filter_evasion_number(filter) + 1;
 
-	filter->memo_mask = n_sets - 1;
-	arc4random_buf(filter->memo_seeds, sizeof(filter->memo_seeds));
 	if (!(filter->threads = calloc(filter->n_threads, sizeof(*filter->threads))))
 		return false;
 	for (unsigned i = 0; i < filter->n_threads; i++) {
 		struct filter_thread *thread = &filter->threads[i];
-		if (!(thread->memo = filter_allocate(n_sets * sizeof(*thread->memo))) ||
+		if (!(thread->memo = memo_create(filter->n_rules)) ||
 		    !(thread->tallies = filter_allocate(n_tallies * sizeof(*thread->tallies))))
 			return false;
 	}

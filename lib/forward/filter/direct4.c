@@ -54,11 +54,16 @@ bool direct4_build(struct direct4 *direct, const struct prefix_table *table)
 	if (count < FEWEST_PREFIXES)
 		return true;
 	direct->n_nodes = count_nodes(prefixes, count, 2) + count_nodes(prefixes, count, 3);
-	size_t n_slots = TOP_SLOTS + (direct->n_nodes + 1) * NODE_SLOTS;
+	size_t n_slots = TOP_SLOTS + (direct->n_nodes + 1) * NODE_SLOTS + TOP_SLOTS / 16;
 	if (!(direct->top = filter_allocate(n_slots * sizeof(uint16_t))))
 		return false;
 	direct->nodes = direct->top + TOP_SLOTS;
 	for (size_t i = 0; i < count; i++)
 		add(direct, &prefixes[i], rte_be_to_cpu_16(table->entries[i].class), &n_used);
+	direct->named = (uint32_t *)(direct->nodes + (direct->n_nodes + 1) * NODE_SLOTS);
+	direct->unnamed_class = table->entries[0].class;
+	for (uint32_t slot = 0; slot < TOP_SLOTS; slot++)
+		if (direct->top[slot] != direct->n_nodes + rte_be_to_cpu_16(direct->unnamed_class))
+			direct->named[slot / 32] |= 1u << slot % 32;
 	return true;
 }

@@ -1,10 +1,9 @@
 /*
  * The class of an IPv4 address in three loads, by its first 16 bits, the next 8 and the last 8.
- * That is faster than the trie of prefixes.h, for 128 kB and more.
+ * That is faster than the trie of prefixes.h, for 128 kB and more. Most addresses need only one
+ * bit, which says that no prefix touches their /16.
  */
 #pragma once
-
-#include <sys/param.h>
 
 #include "forward/filter/prefixes.h"
 
@@ -14,21 +13,10 @@
  */
 struct direct4 {
 	uint16_t *top, *nodes; /* NULL if there are too few prefixes to be worth it */
+	uint32_t *named;       /* those bits */
 	unsigned n_nodes;
+	rte_be16_t unnamed_class;
 };
 
 /* Once the table has its classes. False if memory ran out. free(top) releases it. */
 bool direct4_build(struct direct4 *direct, const struct prefix_table *table);
-
-static inline size_t direct4_step(struct direct4 direct, size_t slot, uint8_t byte)
-{
-	size_t next = direct.nodes[MIN(slot, direct.n_nodes) << 8 | byte];
-
-	return MAX(slot, next);
-}
-
-/* From the slot of its first 16 bits to that of its class. */
-static inline size_t direct4_descend(struct direct4 direct, size_t slot, const uint8_t *address)
-{
-	return direct4_step(direct, direct4_step(direct, slot, address[2]), address[3]);
-}

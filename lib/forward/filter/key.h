@@ -36,7 +36,7 @@ union key {
 		uint8_t kind, unused;
 		rule_number rule; /* in a memo; otherwise 0 */
 	};
-	uint64_t words[2];
+	uint32_t words[4];
 	uint8_t bytes[16];
 };
 

@@ -1,82 +1,24 @@
-/* The first step of judging: from the headers of a burst to its keys. */
+/* The second step of judging: from the fields of a burst to the classes that make its keys. */
 #pragma once
 
-#include "forward/filter/headers.h"
-#include "forward/filter/state.h"
-#include "forward/protocols.h"
+#include <sys/param.h>
+
+#include "forward/filter/fields.h"
+#include "forward/stages/positions.h"
 
 /* Once only one address in so many goes deeper, a branch is cheaper than a step for each. */
 enum { FEW = 6 };
 
-/* But for the addresses, all of a plain packet: its shape and kind are 0.
- * `transport` can be read as far as TCP's flags. */
-static __rte_always_inline void set_key(const struct filter *filter, const rte_be16_t *port_classes,
-					union key *key, const struct protocol_entry *protocol,
-					const uint8_t *transport, size_t dscp)
-{
-	size_t ports = rte_be_to_cpu_32(*(const unaligned_uint32_t *)transport & protocol->ports);
-	uint8_t flags = transport[offsetof(struct rte_tcp_hdr, tcp_flags)] & protocol->tcp_flags;
+/* The four words of each packet's union key. */
+enum { KEY_ADDRESSES, KEY_PORTS, KEY_BYTES, KEY_KIND, KEY_WORDS };
 
-	key->words[0] = 0;
-	key->source_port = port_classes[(ports >> 16) + filter->source_ports.offsets[ports >> 24]];
-	key->destination_port =
-		port_classes[(uint16_t)ports +
-			     filter->destination_ports.offsets[(uint16_t)ports >> 8]];
-	key->words[1] = protocol->class | filter->tcp_flags[flags] | filter->dscps[dscp];
-}
-
-static __rte_noinline void set_odd_key(const struct filter *filter, union key *key,
-				       enum ip_family family, const uint8_t *ip, uint8_t dscp)
-{
-	struct headers headers = headers_of(family, ip);
-	uint8_t transport[sizeof(struct rte_tcp_hdr)] = {0};
-
-	if (headers.transport)
-		memcpy(transport, headers.transport, transport_layout_of(headers.protocol).size);
-	set_key(filter, filter->port_classes.items, key, &filter->protocols[headers.protocol],
-		transport, dscp);
-	key->shape = filter->shapes[headers.shape];
-	key->kind = headers.kind;
-}
-
-static __rte_always_inline void read_headers(const struct filter *filter, enum ip_family family,
-					     uint8_t *const *frames, size_t count,
-					     union key *restrict keys, uint32_t *restrict sizes)
-{
-	const rte_be16_t *port_classes = filter->port_classes.items;
-
-	for (size_t i = 0; i < count; i++) {
-		const uint8_t *ip = frames[i] + sizeof(struct ethernet);
-		const struct rte_ipv4_hdr *v4 = (const void *)ip;
-		const struct rte_ipv6_hdr *v6 = (const void *)ip;
-		unsigned fixed = family == IP_V4 ? sizeof(*v4) : sizeof(*v6);
-		const struct protocol_entry *protocol =
-			&filter->protocols[family == IP_V4 ? v4->next_proto_id : v6->proto];
-		unsigned size = family == IP_V4 ? rte_be_to_cpu_16(v4->total_length)
-						: fixed + rte_be_to_cpu_16(v6->payload_len);
-		uint8_t dscp = family == IP_V4 ? v4->type_of_service >> 2
-					       : rte_be_to_cpu_32(v6->vtc_flow) >> 22 & (DSCPS - 1);
-
-		sizes[i] = size;
-		if (unlikely(size - fixed < protocol->plain_size ||
-			     (family == IP_V4 &&
-			      (v4->version_ihl != RTE_IPV4_VHL_DEF || ipv4_is_fragment(v4)))))
-			set_odd_key(filter, &keys[i], family, ip, dscp);
-		else
-			set_key(filter, port_classes, &keys[i], protocol, ip + fixed, dscp);
-	}
-}
-
-static inline void set_address(union key *key, enum field field, rte_be16_t class)
-{
-	*(field == FIELD_SOURCE ? &key->source : &key->destination) = class;
-}
+struct keys {
+	_Alignas(RTE_CACHE_LINE_SIZE) column words[KEY_WORDS];
+};
 
 /* Goes down the trie level by level for the whole burst. */
-static __rte_always_inline void read_addresses(const struct prefix_table *table,
-					       enum ip_family family, uint8_t *const *frames,
-					       size_t offset, size_t count,
-					       union key *restrict keys, enum field field)
+STAGE void classify_by_trie(const struct prefix_table *table, enum ip_family family,
+			    uint8_t *const *frames, size_t offset, size_t count, column classes)
 {
 	const prefix_slot *slots = table->slots.items, root = table->roots[family];
 	const struct prefix_entry *entries = table->entries;
@@ -107,65 +49,125 @@ static __rte_always_inline void read_addresses(const struct prefix_table *table,
 		number = parent ^ ((number ^ parent) & fits);
 		while (unlikely(!prefix_entry_contains(&entries[number], family, address)))
 			number = entries[number].parent;
-		set_address(&keys[i], field, entries[number].class);
+		classes[i] = entries[number].class;
 	}
 }
 
-static __rte_always_inline void read_directly(struct direct4 direct, uint8_t *const *frames,
-					      size_t offset, size_t count, union key *restrict keys,
-					      enum field field)
+STAGE void descend(struct direct4 direct, column slots, const column addresses, unsigned shift,
+		   size_t count)
 {
-	uint32_t slots[FILTER_MAX_BURST];
-	size_t n_deeper = 0;
+	column next;
 
-	for (size_t i = 0; i < count; i++) {
-		size_t slot = direct.top[rte_be_to_cpu_16(
-			*(const unaligned_uint16_t *)(frames[i] + offset))];
-		slots[i] = slot;
-		n_deeper += slot < direct.n_nodes;
-	}
-	if (n_deeper < count / FEW) {
-		for (size_t i = 0; i < count; i++) {
-			size_t slot = slots[i];
-			if (unlikely(slot < direct.n_nodes))
-				slot = direct4_descend(direct, slot, frames[i] + offset);
-			set_address(&keys[i], field, rte_cpu_to_be_16(slot - direct.n_nodes));
-		}
-		return;
-	}
 	for (size_t i = 0; i < count; i++)
-		set_address(&keys[i], field,
-			    rte_cpu_to_be_16(direct4_descend(direct, slots[i], frames[i] + offset) -
-					     direct.n_nodes));
+		next[i] = MIN(slots[i], direct.n_nodes) << 8 | (addresses[i] >> shift & 0xff);
+	LOOK_UP_COLUMN(next, direct.nodes, count);
+	for (size_t i = 0; i < count; i++)
+		slots[i] = MAX(slots[i], next[i]);
 }
 
-static __rte_always_inline void read_side(const struct filter *filter, enum ip_family family,
-					  uint8_t *const *frames, size_t offset, size_t count,
-					  union key *keys, enum field field)
+/* Replaces the addresses by their classes. */
+static inline void classify_directly(struct direct4 direct, column addresses, size_t count)
+{
+	uint8_t are_named[FILTER_MAX_BURST] = {0}, named[FILTER_MAX_BURST + 8];
+	column slots, chosen;
+
+	for (size_t i = 0; i < count; i++)
+		slots[i] = addresses[i] >> 21;
+	LOOK_UP_COLUMN(slots, direct.named, count);
+	for (size_t i = 0; i < count; i++)
+		are_named[i] = slots[i] >> (addresses[i] >> 16 & 31) & 1;
+	size_t n_named = find_positions(named, are_named, count, true);
+#pragma GCC unroll 4
+	for (size_t n = 0; n < n_named; n++) {
+		chosen[n] = addresses[named[n]];
+		slots[n] = load_whole(&direct.top[chosen[n] >> 16]);
+	}
+	descend(direct, slots, chosen, 8, n_named);
+	descend(direct, slots, chosen, 0, n_named);
+	for (size_t n = 0; n < n_named; n++)
+		slots[n] = __builtin_bswap32(slots[n] - direct.n_nodes) >> 16;
+	for (size_t i = 0; i < count; i++)
+		addresses[i] = direct.unnamed_class;
+#pragma GCC unroll 4
+	for (size_t n = 0; n < n_named; n++)
+		addresses[named[n]] = slots[n];
+}
+
+STAGE void classify_addresses(const struct filter *filter, enum field field, enum ip_family family,
+			      uint8_t *const *frames, size_t count, column classes)
 {
 	bool is_source = field == FIELD_SOURCE;
 	struct direct4 direct = is_source ? filter->sources4 : filter->destinations4;
-
-	if (filter->n_classes[field] == 1)
-		return;
-	if (family == IP_V4 && direct.top)
-		read_directly(direct, frames, offset, count, keys, field);
-	else
-		read_addresses(is_source ? &filter->sources : &filter->destinations, family, frames,
-			       offset, count, keys, field);
-}
-
-/* `sizes` gets those of the IP packets. */
-static __rte_always_inline void read_keys(const struct filter *filter, enum ip_family family,
-					  uint8_t *const *frames, size_t count, union key *keys,
-					  uint32_t *sizes)
-{
-	size_t source = sizeof(struct ethernet) +
+	size_t offset = sizeof(struct ethernet) + (is_source ? 0 : ip_family_bits(family) / 8) +
 			(family == IP_V4 ? offsetof(struct rte_ipv4_hdr, src_addr)
 					 : offsetof(struct rte_ipv6_hdr, src_addr));
 
-	read_headers(filter, family, frames, count, keys, sizes);
-	read_side(filter, family, frames, source, count, keys, FIELD_SOURCE);
-	read_side(filter, family, frames, source + ip_family_bits(family) / 8, count, keys,
-		  FIELD_DESTINATION);
+	if (filter->n_classes[field] == 1)
+		memset(classes, 0, count * sizeof(*classes));
+	else if (family == IP_V4 && direct.top)
+		classify_directly(direct, classes, count);
+	else
+		classify_by_trie(is_source ? &filter->sources : &filter->destinations, family,
+				 frames, offset, count, classes);
+}
+
+/* `shift` is that of the port in the column, and of its class in the key. */
+STAGE void add_port_classes(const struct filter *filter, const struct port_table *table,
+			    const column ports, unsigned shift, size_t count, column words)
+{
+	column places;
+
+	for (size_t i = 0; i < count; i++)
+		places[i] = ports[i] >> (shift + 8) & 0xff;
+	LOOK_UP_COLUMN(places, table->blocks, count);
+	for (size_t i = 0; i < count; i++)
+		places[i] += ports[i] >> shift & 0xff;
+	const rte_be16_t *classes = filter->port_classes.items;
+	LOOK_UP_COLUMN(places, classes, count);
+	for (size_t i = 0; i < count; i++)
+		words[i] |= places[i] << shift;
+}
+
+static inline void add_byte_classes(const key_bits *table, column values, size_t count,
+				    column words)
+{
+	LOOK_UP_COLUMN(values, table, count);
+	for (size_t i = 0; i < count; i++)
+		words[i] |= values[i];
+}
+
+/* Of the fields, only the sizes are left as they were. A field of one class is not looked up. */
+STAGE void make_keys(const struct filter *filter, struct fields *fields, enum ip_family family,
+		     uint8_t *const *frames, size_t count, struct keys *keys)
+{
+	column *words = keys->words;
+
+	classify_addresses(filter, FIELD_SOURCE, family, frames, count, fields->sources);
+	classify_addresses(filter, FIELD_DESTINATION, family, frames, count, fields->destinations);
+	for (size_t i = 0; i < count; i++) {
+		words[KEY_ADDRESSES][i] = fields->destinations[i] | fields->sources[i] << 16;
+		words[KEY_PORTS][i] = 0;
+		words[KEY_BYTES][i] = (fields->protocols[i] & PROTOCOL_CLASS) | fields->shapes[i]
+											<< 16;
+		words[KEY_KIND][i] = fields->kinds[i];
+	}
+	if (filter->n_classes[FIELD_SOURCE_PORT] > 1)
+		add_port_classes(filter, &filter->source_ports, fields->ports, 16, count,
+				 words[KEY_PORTS]);
+	if (filter->n_classes[FIELD_DESTINATION_PORT] > 1)
+		add_port_classes(filter, &filter->destination_ports, fields->ports, 0, count,
+				 words[KEY_PORTS]);
+	if (filter->n_classes[FIELD_TCP_FLAGS] > 1)
+		add_byte_classes(filter->tcp_flags, fields->tcp_flags, count, words[KEY_BYTES]);
+	if (filter->n_classes[FIELD_DSCP] > 1)
+		add_byte_classes(filter->dscps, fields->dscps, count, words[KEY_BYTES]);
+}
+
+static inline union key keys_at(const struct keys *keys, size_t position)
+{
+	union key key;
+
+	for (size_t word = 0; word < KEY_WORDS; word++)
+		key.words[word] = keys->words[word][position];
+	return key;
 }

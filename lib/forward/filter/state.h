@@ -8,24 +8,22 @@
 
 /* Blocks of 256 ports in which no rule begins or ends are shared, so few are in the cache. */
 struct port_table {
-	ptrdiff_t offsets[256]; /* by a port's high byte: from the port to its place in port_classes
-				 */
+	uint32_t blocks[256]; /* by a port's high byte: where in port_classes its block begins */
 };
 
-/* A class that is a key_bits lies where it belongs in a key's second word. */
+/* A class that is a key_bits lies where it belongs in a key's third word. */
 typedef uint32_t key_bits;
 
-struct protocol_entry {
-	_Alignas(16) key_bits class;
-	uint32_t ports; /* these two as in struct transport_layout */
-	uint8_t tcp_flags;
-	uint32_t plain_size; /* with fewer bytes, headers_of has to look at the packet */
-};
+/* Its class as key_bits, and what its header has. */
+typedef uint32_t protocol_entry;
 
-/* The key that was used last comes first. */
-struct memo_set {
-	_Alignas(32) union key keys[2];
+enum {
+	PROTOCOL_PLAIN_SIZE = 0xffff, /* with fewer bytes, headers_of has to look at the packet */
+	PROTOCOL_HAS_TYPE = 1 << 16,  /* ICMP's, with its code, in place of a source port */
+	PROTOCOL_HAS_PORTS = 1 << 17,
+	PROTOCOL_HAS_FLAGS = 1 << 18,
 };
+#define PROTOCOL_CLASS 0xff000000
 
 struct rule_tally {
 	_Alignas(16) uint64_t packets;
@@ -33,7 +31,7 @@ struct rule_tally {
 };
 
 struct filter_thread {
-	struct memo_set *memo;
+	struct memo *memo;
 	struct rule_tally *tallies;
 };
 
@@ -47,7 +45,7 @@ struct rule_state {
 
 /* What is by rule has the rules from 1, then the default, then evasion. */
 struct filter {
-	struct protocol_entry protocols[256];
+	protocol_entry protocols[256];
 	key_bits tcp_flags[256], dscps[DSCPS];
 	uint8_t shapes[SHAPES];
 	struct port_table source_ports, destination_ports;
@@ -56,8 +54,6 @@ struct filter {
 	struct direct4 sources4, destinations4;
 	unsigned n_classes[FIELDS];
 	struct tries tries[KEY_EVASION];
-	uint64_t memo_seeds[2];
-	uint32_t memo_mask;
 	unsigned n_rules, n_threads;
 	uint8_t *fates; /* DROP_FILTER_RATE where a meter has to be asked */
 	struct rule_state *rules;

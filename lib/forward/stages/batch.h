@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "forward/filter/filter.h"
+#include "forward/filter/judge.h"
 #include "forward/screen.h"
 #include "forward/stages/positions.h"
 #include "forward/worker.h"
@@ -13,8 +13,27 @@ struct batch {
 	const struct screen *screen;
 	size_t count;
 	uint8_t positions[BURST + 8];
-	uint8_t *frames[BURST + MAX_LANES];
+	bool is_run; /* they follow each other in the burst */
+	uint8_t *const *frames, *gathered[BURST + MAX_LANES];
 };
+
+static inline void batch_choose(struct batch *batch, const struct burst *burst,
+				const uint8_t are_taken[BURST])
+{
+	const uint8_t *positions = batch->positions;
+	size_t count = find_positions(batch->positions, are_taken, burst->count, true);
+
+	batch->count = count;
+	batch->is_run = !count || positions[count - 1] + 1u == positions[0] + count;
+	batch->frames = batch->is_run ? burst->frames + positions[0] : batch->gathered;
+	if (batch->is_run)
+		return;
+	for (size_t first = 0; first < count; first += 8)
+		for (size_t n = 0; n < 8; n++)
+			batch->gathered[first + n] = burst->frames[positions[first + n]];
+	for (size_t n = 0; n < LANES; n++)
+		batch->gathered[count + n] = burst->frames[0];
+}
 
 /* Takes the packets that have the first number from `*next` on, and sets theirs to NO_SCREEN. */
 static inline bool next_batch(struct batch *batch, const struct burst *burst,
@@ -35,21 +54,14 @@ static inline bool next_batch(struct batch *batch, const struct burst *burst,
 		numbers[i] = numbers[i] == number ? NO_SCREEN : numbers[i];
 	}
 	batch->screen = &screens->by_number[number];
-	batch->count = find_positions(batch->positions, are_taken, burst->count, true);
-	for (size_t first = 0; first < batch->count; first += 8)
-		for (size_t n = 0; n < 8; n++)
-			batch->frames[first + n] = burst->frames[batch->positions[first + n]];
+	batch_choose(batch, burst, are_taken);
 	return true;
 }
 
-/* False if it has been refused already. */
-static inline bool refuse(struct burst *burst, size_t position, enum drop_reason reason)
+static inline void refuse(struct burst *burst, size_t position, enum drop_reason reason)
 {
-	if (burst->refusals[position])
-		return false;
 	burst->sizes[position] = SIZE_ODD;
 	burst->refusals[position] = reason;
-	return true;
 }
 
 /* Leaves only those that the filter refuses in the batch. */
@@ -58,7 +70,7 @@ static inline void filter_batch(struct worker *worker, const struct filter *filt
 {
 	uint8_t fates[BURST] = {0}, are_refused[BURST], refused[BURST + 8];
 
-	filter_judge(filter, worker->index, family, batch->frames, batch->count, fates);
+	judge_burst(filter, worker->index, family, batch->frames, batch->count, fates);
 	for (size_t n = 0; n < BURST; n++)
 		are_refused[n] = fates[n] != DROP_NONE;
 	batch->count = find_positions(refused, are_refused, batch->count, true);

@@ -67,9 +67,10 @@ static inline size_t check_ipv4(struct burst *burst, size_t first, size_t end,
 
 		lanes_store(&burst->sizes[i], sizes | (lanes)(errors != 0));
 		lanes_store(&burst->destinations4[i], lanes_swap_bytes(words[DESTINATION]));
-		if (with_labels)
-			lanes_store(&burst->labels[i],
-				    words[ID_FRAGMENT] & (uint32_t)FRAGMENT_BITS << 16);
+		if (!with_labels)
+			continue;
+		lanes_store(&burst->labels[i], words[ID_FRAGMENT] & (uint32_t)FRAGMENT_BITS << 16);
+		lanes_store(&burst->sources4[i], lanes_swap_bytes(words[SOURCE]));
 	}
 	return end;
 }

@@ -10,31 +10,54 @@ union addresses {
 	struct ip6_key ipv6[2 * BURST];
 };
 
-STAGE void gather_addresses(union addresses *addresses, const struct batch *batch,
-			    enum ip_family family, bool with_destinations)
+static inline void gather_words(uint32_t *restrict words, const struct batch *batch,
+				const uint32_t *of_burst)
 {
-	size_t at = sizeof(struct ethernet) + (family == IP_V6
-						       ? offsetof(struct rte_ipv6_hdr, src_addr)
-						       : offsetof(struct rte_ipv4_hdr, src_addr));
-	size_t count = batch->count;
-	uint64_t pairs[BURST];
+	if (batch->is_run)
+		memcpy(words, of_burst + batch->positions[0], batch->count * sizeof(*words));
+	else
+		for (size_t n = 0, count = batch->count; n < count; n++)
+			words[n] = of_burst[batch->positions[n]];
+}
 
+STAGE void gather_addresses(union addresses *addresses, const struct batch *batch,
+			    const struct burst *burst, enum ip_family family)
+{
+	const size_t at = sizeof(struct ethernet) + offsetof(struct rte_ipv6_hdr, src_addr);
+	const size_t count = batch->count, size = sizeof(struct ip6_key);
+	bool with_destinations = batch->screen->blocklist;
+
+	if (family == IP_V4) {
+		gather_words(addresses->ipv4, batch, burst->sources4);
+		if (with_destinations)
+			gather_words(addresses->ipv4 + count, batch, burst->destinations4);
+		return;
+	}
 #pragma GCC unroll 4
 	for (size_t n = 0; n < count; n++) {
-		const uint8_t *source = batch->frames[n] + at;
-		if (family == IP_V4) {
-			memcpy(&pairs[n], source, sizeof(*pairs));
-			continue;
-		}
-		memcpy(&addresses->ipv6[n], source, sizeof(struct ip6_key));
+		memcpy(&addresses->ipv6[n], batch->frames[n] + at, size);
 		if (with_destinations)
-			memcpy(&addresses->ipv6[count + n], source + sizeof(struct ip6_key),
-			       sizeof(struct ip6_key));
+			memcpy(&addresses->ipv6[count + n], batch->frames[n] + at + size, size);
 	}
-	for (size_t n = 0; family == IP_V4 && n < count; n++)
-		addresses->ipv4[n] = __builtin_bswap32(pairs[n]);
-	for (size_t n = 0; family == IP_V4 && with_destinations && n < count; n++)
-		addresses->ipv4[count + n] = __builtin_bswap32(pairs[n] >> 32);
+}
+
+/* What is for the router may be exempt, so it is left for exception.c, as odd packets are. */
+static inline void leave_if_local(struct worker *worker, size_t position)
+{
+	if (unlikely(nhop_adjacency(worker->plane->nhops, worker->burst.hops[position]) ==
+		     &plain_adjacencies[ACTION_LOCAL]))
+		worker->burst.sizes[position] = SIZE_ODD;
+}
+
+/* False if it is local, or has been refused already. */
+static inline bool refuse_in_transit(struct worker *worker, size_t position,
+				     enum drop_reason reason)
+{
+	leave_if_local(worker, position);
+	if (worker->burst.sizes[position] == SIZE_ODD)
+		return false;
+	refuse(&worker->burst, position, reason);
+	return true;
 }
 
 /* Sources and destinations go together, so that the misses of both overlap. */
@@ -50,76 +73,123 @@ STAGE void check_blocklist(struct worker *worker, const struct batch *batch,
 	const uint16_t *hit = hits, *end = hits + n_hits;
 
 	for (; hit < end && *hit < count; hit++)
-		by_source += refuse(&worker->burst, batch->positions[*hit], DROP_BLOCKED_SOURCE);
+		by_source += refuse_in_transit(worker, batch->positions[*hit], DROP_BLOCKED_SOURCE);
 	for (; hit < end; hit++)
-		by_destination += refuse(&worker->burst, batch->positions[*hit - count],
-					 DROP_BLOCKED_DESTINATION);
+		by_destination += refuse_in_transit(worker, batch->positions[*hit - count],
+						    DROP_BLOCKED_DESTINATION);
 	blocklist_count(list, worker->index, by_source, by_destination);
 }
+
+_Static_assert(offsetof(struct adjacency, action) == offsetof(struct adjacency, interface) + 2 &&
+		       ACTION_FORWARD == 0,
+	       "check_reverse_paths reads both as one word");
 
 STAGE void check_reverse_paths(struct worker *worker, const struct batch *batch,
 			       const union addresses *sources, enum ip_family family)
 {
 	const struct plane *plane = worker->plane;
 	const struct nhop_table *nhops = plane->nhops;
+	const struct burst *burst = &worker->burst;
 	struct reverse_path_check check = batch->screen->reverse_path;
-	bool is_strict = check.mode == REVERSE_PATH_STRICT;
-	struct burst *burst = &worker->burst;
+	uint32_t asked = check.mode == REVERSE_PATH_STRICT ? 0xffffff : 0xff0000, in_any = 0;
+	uint32_t doubts[BURST];
+	inlet arrivals[BURST];
+	size_t count = batch->count;
 	hop_id hops[BURST];
 
-	fib_lookup_burst(plane_fib(plane, batch->screen->vrf), family, sources, hops, batch->count,
+	fib_lookup_burst(plane_fib(plane, batch->screen->vrf), family, sources, hops, count,
 			 check.takes_default);
-	for (size_t n = 0, count = batch->count; n < count; n++) {
-		const struct adjacency *back = nhop_adjacency(nhops, hops[n]);
-		size_t position = batch->positions[n];
-		inlet arrival = burst->vlans ? burst->inlets[position] : burst->inlet;
-		if (likely(back->mtu &&
-			   (!is_strict || back->interface == inlet_interface(arrival))))
+#pragma GCC unroll 8
+	for (size_t n = 0; n < count; n++)
+		memcpy(&doubts[n], &nhop_adjacency(nhops, hops[n])->interface, sizeof(*doubts));
+	if (burst->vlans)
+		gather_words(arrivals, batch, burst->inlets);
+	else
+		for (size_t n = 0; n < count; n++)
+			arrivals[n] = burst->inlet;
+	for (size_t n = 0; n < count; n++)
+		in_any |= doubts[n] = (doubts[n] ^ inlet_interface(arrivals[n])) & asked;
+	for (size_t n = 0; in_any && n < count; n++) {
+		if (!doubts[n])
 			continue;
 		struct ip_addr source = family == IP_V6
 						? ip_addr_from_header(IP_V6, &sources->ipv6[n])
 						: ip_addr_from_v4(sources->ipv4[n]);
-		if (!reverse_path_follow(plane, check, arrival, &source, hops[n]))
-			refuse(burst, position, DROP_REVERSE_PATH);
+		if (!reverse_path_follow(plane, check, arrivals[n], &source, hops[n]))
+			refuse_in_transit(worker, batch->positions[n], DROP_REVERSE_PATH);
 	}
 }
 
 /* So that no rule counts them, and they use up no rate. */
-static inline void leave_out_refused(struct batch *batch, const struct burst *burst)
+static inline void leave_out_odd(struct batch *batch, const struct burst *burst)
 {
-	size_t n_kept = 0;
+	uint8_t are_taken[BURST] = {0};
 
 	for (size_t n = 0, count = batch->count; n < count; n++)
-		if (!burst->refusals[batch->positions[n]]) {
-			batch->positions[n_kept] = batch->positions[n];
-			batch->frames[n_kept++] = batch->frames[n];
-		}
-	batch->count = n_kept;
+		are_taken[batch->positions[n]] = burst->sizes[batch->positions[n]] != SIZE_ODD;
+	batch_choose(batch, burst, are_taken);
 }
 
-/* What is for the router may be exempt, so it is left for exception.c, as odd packets are. */
-static inline void leave_local_packets(struct worker *worker, struct part part)
+STAGE void screen_batch(struct worker *worker, struct batch *batch, enum ip_family family)
 {
-	const struct nhop_table *nhops = worker->plane->nhops;
-	struct burst *burst = &worker->burst;
+	const struct screen *screen = batch->screen;
+	bool checks_addresses = screen->blocklist || screen->reverse_path.mode;
+	union addresses addresses;
 
-#pragma GCC unroll 4
-	for (size_t i = part.first; i < part.end; i++)
-		if (unlikely(nhop_adjacency(nhops, burst->hops[i]) ==
-			     &plain_adjacencies[ACTION_LOCAL]))
-			burst->sizes[i] = SIZE_ODD;
+	if (checks_addresses)
+		gather_addresses(&addresses, batch, &worker->burst, family);
+	if (screen->blocklist)
+		check_blocklist(worker, batch, &addresses, family);
+	if (screen->reverse_path.mode)
+		check_reverse_paths(worker, batch, &addresses, family);
+	if (screen->filter_in && checks_addresses)
+		leave_out_odd(batch, &worker->burst);
+	if (screen->filter_in)
+		filter_batch(worker, screen->filter_in, batch, family);
 }
 
-STAGE void screen_input_part(struct worker *worker, const struct screens *screens, struct part part)
+/*
+ * The stages up to rewriting get a stand-in for each refused packet, which has no outlet. That is
+ * quicker than to pick the packets out of the others.
+ */
+static inline void put_stand_ins(struct burst *burst, struct selection *refused)
+{
+	uint8_t are_refused[BURST], positions[BURST + 8];
+
+	for (size_t i = 0; i < BURST; i++)
+		are_refused[i] = burst->refusals[i] != DROP_NONE;
+	refused->count = find_positions(positions, are_refused, burst->count, true);
+	for (size_t n = 0; n < refused->count; n++) {
+		size_t position = refused->positions[n] = positions[n];
+		burst->frames[position] = burst->stand_in + HEADER_ROOM;
+		burst->sizes[position] = 0;
+		burst->hops[position] = HOP_NOWHERE;
+	}
+}
+
+static inline void add_refused(struct burst *burst, const struct selection *refused,
+			       struct selection *left)
+{
+	for (size_t n = 0; n < refused->count; n++) {
+		burst->sizes[refused->positions[n]] = SIZE_ODD;
+		left->positions[left->count++] = refused->positions[n];
+	}
+}
+
+/* After the lookup. */
+static __rte_noinline void screen_input(struct worker *worker, const struct screens *screens,
+					struct part part, struct selection *refused)
 {
 	struct burst *burst = &worker->burst;
 	uint16_t numbers[BURST] = {0}, own = screens->of_interface[inlet_interface(burst->inlet)];
-	union addresses addresses;
 	struct batch batch;
 
 	if (!burst->vlans && !screen_has_input(&screens->by_number[own]))
 		return;
-	leave_local_packets(worker, part);
+	/* No filter is to see neighbor discovery. */
+	if (part.family == IP_V6 && (burst->vlans || screens->by_number[own].filter_in))
+		for (size_t i = part.first; i < part.end; i++)
+			leave_if_local(worker, i);
 	if (burst->vlans)
 		for (size_t i = part.first; i < part.end; i++)
 			numbers[i] = screens->of_interface[inlet_interface(burst->inlets[i])];
@@ -128,29 +198,10 @@ STAGE void screen_input_part(struct worker *worker, const struct screens *screen
 			numbers[i] = own;
 	for (size_t i = part.first; i < part.end; i++)
 		numbers[i] &= -(burst->sizes[i] != SIZE_ODD);
-	for (size_t next = part.first; next_batch(&batch, burst, screens, numbers, &next);) {
-		const struct screen *screen = batch.screen;
-		if (screen->blocklist) {
-			gather_addresses(&addresses, &batch, part.family, true);
-			check_blocklist(worker, &batch, &addresses, part.family);
-		} else if (screen->reverse_path.mode) {
-			gather_addresses(&addresses, &batch, part.family, false);
-		}
-		if (screen->reverse_path.mode)
-			check_reverse_paths(worker, &batch, &addresses, part.family);
-		if (screen->filter_in && (screen->blocklist || screen->reverse_path.mode))
-			leave_out_refused(&batch, burst);
-		if (screen->filter_in)
-			filter_batch(worker, screen->filter_in, &batch, part.family);
-	}
-}
-
-/* After the lookup. */
-static __rte_noinline void screen_input(struct worker *worker, const struct screens *screens,
-					struct part part)
-{
-	if (part.family == IP_V6)
-		screen_input_part(worker, screens, (struct part){part.first, part.end, IP_V6});
-	else
-		screen_input_part(worker, screens, (struct part){part.first, part.end, IP_V4});
+	for (size_t next = part.first; next_batch(&batch, burst, screens, numbers, &next);)
+		if (part.family == IP_V6)
+			screen_batch(worker, &batch, IP_V6);
+		else
+			screen_batch(worker, &batch, IP_V4);
+	put_stand_ins(burst, refused);
 }
