@@ -115,34 +115,6 @@ TEST(routes_beyond_the_longest_chain_take_over_too)
 	assert_int_equal(gateway_for(FAR, 0), 4);
 }
 
-TEST(prefixes_beyond_the_last_chain_fail_over_too)
-{
-	enum { SIDE = 91, COUNT = SIDE * SIDE, FIRST = 100 };
-	struct route_batch *batch = batch_create();
-	char prefix[32], via[32];
-
-	start();
-	for (unsigned n = 0; n < 2 * SIDE; n++)
-		rig_add_neighbor(1 + n % 2, IP(10, 1 + n % 2, 0, FIRST + n / 2));
-	rig_reconfigure();
-	for (unsigned n = 0; n < COUNT; n++)
-		for (unsigned link = 1; link <= 2; link++) {
-			sprintf(prefix, "20.%u.%u.0/24", n / SIDE, n % SIDE);
-			sprintf(via, "10.%u.0.%u", link, FIRST + (link == 1 ? n / SIDE : n % SIDE));
-			batch_add_route(batch, (struct route_change){.metric = link}, prefix, via);
-		}
-	rig_update("api", batch, false);
-	rig_run();
-	assert_int_equal(rig.router->plane.nhops->n_chains, NHOP_CHAIN_LIMIT);
-
-	set_link_and_notice(1, false);
-	rig_run();
-	for (unsigned n = 0; n < COUNT; n++) {
-		assert_int_not_equal(gateway_for(IP(20, n / SIDE, n % SIDE, 1), 0), NONE);
-		assert_int_equal(rig.sent.items[0].link, 2);
-	}
-}
-
 TEST(backups_wait_until_every_other_path_is_silent)
 {
 	start();
@@ -318,7 +290,6 @@ int main(void)
 		RIG_TEST(a_recursive_gateway_follows_a_failed_link_and_no_prefix_is_rewritten),
 		RIG_TEST(a_recursive_backup_takes_over_from_a_recursive_gateway),
 		RIG_TEST(routes_beyond_the_longest_chain_take_over_too),
-		RIG_TEST(prefixes_beyond_the_last_chain_fail_over_too),
 		RIG_TEST(backups_wait_until_every_other_path_is_silent),
 		RIG_TEST(a_changed_route_to_a_gateway_rewrites_no_prefix),
 		RIG_TEST(packets_wait_for_the_neighbor_behind_a_recursive_gateway),

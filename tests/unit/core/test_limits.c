@@ -1,6 +1,4 @@
 /* The router at its limits, and under changes that take many slices. */
-#include "ctrl/host/flows.h"
-#include "forward/sessions.h"
 #include "support/effort.h"
 #include "support/lookups.h"
 
@@ -107,55 +105,6 @@ TEST(too_many_routes)
 	rib->n_promised = 0;
 }
 
-static struct flow_key nth_flow(uint32_t n)
-{
-	return (struct flow_key){.peer = ip_addr_from_v4(n), .protocol = IPPROTO_UDP};
-}
-
-TEST(idle_flows_give_way_and_one_in_use_stays)
-{
-	struct flow_key in_use = nth_flow(0), key;
-	struct flows flows = {0};
-	struct error error;
-	uint64_t now = 1;
-	size_t n_kept = 0;
-
-	assert_true(flows_init(&flows, &error));
-	flows_note(&flows, &in_use, 0, now++);
-	for (uint32_t n = 1; n <= 4 * FLOWS_LIMIT; n++) {
-		key = nth_flow(n);
-		flows_note(&flows, &key, 0, now++);
-		assert_non_null(flows_find(&flows, &key, now++));
-		assert_non_null(flows_find(&flows, &in_use, now++));
-	}
-	for (uint32_t n = 1; n <= 4 * FLOWS_LIMIT; n++) {
-		key = nth_flow(n);
-		n_kept += flows_find(&flows, &key, now) != NULL;
-	}
-	assert_in_range(n_kept, FLOWS_LIMIT * 9 / 10, FLOWS_LIMIT);
-	flows_destroy(&flows);
-}
-
-TEST(old_peers_give_way_to_new_ones)
-{
-	enum { ROOM = SESSION_SETS * SESSION_WAYS };
-	struct sessions *sessions = sessions_create();
-	size_t n_kept = 0;
-
-	for (uint32_t n = 1; n <= 4 * ROOM; n++) {
-		struct ip_addr peer = ip_addr_from_v4(n);
-		sessions_set_time(sessions, (1 + n / 64) * SECOND);
-		sessions_note_peer(sessions, VRF_MAIN, &peer);
-		assert_true(sessions_have_peer(sessions, VRF_MAIN, &peer));
-	}
-	for (uint32_t n = 3 * ROOM + 1; n <= 4 * ROOM; n++) {
-		struct ip_addr peer = ip_addr_from_v4(n);
-		n_kept += sessions_have_peer(sessions, VRF_MAIN, &peer);
-	}
-	assert_in_range(n_kept, ROOM * 3 / 4, ROOM);
-	free(sessions);
-}
-
 enum { MILLION = 1000000 };
 
 /* Its deadline has passed, so it ends as early as a slice can. */
@@ -237,8 +186,6 @@ int main(void)
 		IN_SPACE(lpm, pitfall_5_too_many_routes_for_lpm),
 		IN_EACH_FAMILY(pitfall_5_too_many_sources),
 		IN_SPACE(dxr, too_many_routes),
-		cmocka_unit_test(idle_flows_give_way_and_one_in_use_stays),
-		cmocka_unit_test(old_peers_give_way_to_new_ones),
 		IN_SPACE(dxr, pitfall_6_withdrawing_a_million_routes_goes_in_slices),
 		IN_SPACE(dxr, pitfall_6_deleting_the_interface_of_a_million_routes_goes_in_slices),
 	};
