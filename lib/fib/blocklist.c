@@ -3,13 +3,13 @@
 #include "base/huge.h"
 
 enum {
-	ADDRESSES_PER_WORD = 8, /* at most; then about 3% of other addresses pass */
-	WIDE = 16,		/* a range of more addresses fills its words */
+	ADDRESSES_PER_WORD = 4, /* at most; then about 4% of other addresses pass */
+	WIDE = 8,		/* a range of more addresses fills its words */
 	WIDE_GRANULES = 4,	/* a range that reaches into more takes coarser ones */
-	FEWEST_WORDS = 1 << 10,
+	FEWEST_WORDS = 1 << 11,
 	/* Small lists are mostly of wide ranges, so they get more words while those stay cached. */
-	WORDS_PER_RANGE = 32,
-	CACHED_WORDS = 1 << 15,
+	WORDS_PER_RANGE = 64,
+	CACHED_WORDS = 1 << 16,
 };
 
 static size_t filter_size(const struct blocklist_table *table)
@@ -34,10 +34,10 @@ bool blocklist_filter_create(struct blocklist_table *table)
 
 static void add_key(const struct blocklist_table *table, uint32_t key)
 {
-	uint64_t *word = &table->filter[key >> table->filter_shift];
+	uint32_t *word = &table->filter[key >> table->filter_shift];
 
 	for (unsigned which = 0; which < 3; which++)
-		store_whole(word, *word | UINT64_C(1) << blocklist_bit(key, which));
+		store_whole(word, *word | 1u << blocklist_bit(key, which));
 }
 
 static void add_ipv4(const struct blocklist_table *table, uint64_t first, uint64_t last)
@@ -46,7 +46,7 @@ static void add_ipv4(const struct blocklist_table *table, uint64_t first, uint64
 
 	if (last - first >= WIDE)
 		for (uint64_t word = first >> shift; word <= last >> shift; word++)
-			store_whole(&table->filter[word], UINT64_MAX);
+			store_whole(&table->filter[word], UINT32_MAX);
 	else
 		for (uint64_t address = first; address <= last; address++)
 			add_key(table, address);

@@ -19,7 +19,7 @@ enum { BLOCKLIST_GRANULES = 4 };
 
 /* It has the addresses that are in `added`, or in `base` but not in `lifted`. */
 struct blocklist_table {
-	uint64_t *filter; /* goes with `base`, and gains the bits of what is added */
+	uint32_t *filter; /* goes with `base`, and gains the bits of what is added */
 	uint8_t filter_shift;
 	uint8_t granules; /* a bit for each that is in use */
 	struct range_set base, lifted, added;
@@ -52,9 +52,9 @@ size_t blocklist_confirm(const struct blocklist_table *table, const void *addres
 			 const uint8_t *are_suspect, size_t count, uint16_t *hits);
 
 /* The number of one of a key's three bits in its word. */
-static inline uint64_t blocklist_bit(uint32_t key, unsigned which)
+static inline uint32_t blocklist_bit(uint32_t key, unsigned which)
 {
-	return key * 0x9e3779b1u >> (26 - 6 * which) & 63;
+	return key * 0x9e3779b1u >> (27 - 5 * which) & 31;
 }
 
 /* `number` is the address's first 64 bits, less 16 for each step of `granule`. */
@@ -67,9 +67,9 @@ static inline uint32_t blocklist_granule_key(unsigned granule, uint64_t number)
 static inline void blocklist_suspect(const struct blocklist_table *table, const uint32_t *keys,
 				     size_t count, uint8_t *restrict are_suspect)
 {
-	const uint64_t *filter = table->filter;
+	const uint32_t *filter = table->filter;
 	unsigned shift = table->filter_shift;
-	uint64_t words[RANGE_SET_MOST];
+	uint32_t words[RANGE_SET_MOST];
 
 #pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++)

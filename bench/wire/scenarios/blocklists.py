@@ -82,11 +82,16 @@ class BlockingCheck(ForwardingCheck):
 
 
 def traffic(
-    network: Network, blocklist: Blocklist, every: int, total: int, rng: np.random.Generator
+    network: Network,
+    blocklist: Blocklist,
+    every: int,
+    pattern: str,
+    total: int,
+    rng: np.random.Generator,
 ) -> list[Sequence[Rows]]:
     """Exactly one frame in `every` meets the list, so that the books can be checked."""
     sources = blocklist.sources(total, rng)
-    destinations = blocklist.table.destinations("prefix", total, rng)
+    destinations = blocklist.table.destinations(pattern, total, rng)
     is_clean = ~(blocklist.has(sources) | blocklist.has(destinations))
     sources, destinations = sources[is_clean], destinations[is_clean]
     sources[::every] = blocklist.addresses[rng.integers(blocklist.size, size=len(sources[::every]))]
@@ -97,7 +102,7 @@ def traffic(
     ]
 
 
-def blocking(family: int, every: int, inputs: Inputs) -> Scenario:
+def blocking(family: int, every: int, pattern: str, inputs: Inputs) -> Scenario:
     network, blocklist = Network.plain([family]), Blocklist(family, inputs)
     plain = through_gateways(inputs, network, [family], {family: 1})
     interfaces = [interface | {"blocklist": "bad"} for interface in plain.config["interfaces"]]
@@ -105,15 +110,19 @@ def blocking(family: int, every: int, inputs: Inputs) -> Scenario:
     return replace(
         plain,
         config=plain.config | {"interfaces": interfaces, "blocklists": lists},
-        frames=partial(traffic, network, blocklist, every),
+        frames=partial(traffic, network, blocklist, every, pattern),
         check=partial(BlockingCheck, plain, blocklist),
-        baseline={f"ipv{family}": 1},
+        baseline={f"ipv{family}-{pattern}".removesuffix("-prefix"): 1},
         forwarded=1 - 1 / every,
     )
 
 
 RECIPES: dict[str, Recipe] = {
-    f"ipv{family}-blocklist{suffix}": partial(blocking, family, every)
+    f"ipv{family}-blocklist{suffix}": partial(blocking, family, every, pattern)
     for family in (4, 6)
-    for suffix, every in (("", BY_CHANCE), ("-attack", UNDER_ATTACK))
+    for suffix, every, pattern in (
+        ("", BY_CHANCE, "prefix"),
+        ("-space", BY_CHANCE, "space"),
+        ("-attack", UNDER_ATTACK, "prefix"),
+    )
 }

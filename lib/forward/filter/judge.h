@@ -3,6 +3,7 @@
 
 #include <rte_cycles.h>
 
+#include "base/prefetch.h"
 #include "forward/counters.h"
 #include "forward/filter/keys.h"
 #include "forward/filter/memo.h"
@@ -40,10 +41,9 @@ static inline void consult_memo(const struct memo *memo, const struct keys *keys
 			hash, words[KEY_ADDRESSES][i], words[KEY_PORTS][i], words[KEY_BYTES][i])];
 	for (size_t i = 0; i < LANES; i++)
 		sets[count + i] = (const uint8_t *)memo->sets;
-#ifdef PF
+#pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++)
 		prefetch(sets[i]);
-#endif
 	for (size_t i = 0; i < count; i += LANES) {
 		lanes newer[KEY_WORDS], older[KEY_WORDS];
 		lanes_gather(newer, load_newer_key, &sets[i]);

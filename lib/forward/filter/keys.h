@@ -115,17 +115,16 @@ STAGE void classify_addresses(const struct filter *filter, enum field field, enu
 STAGE void add_port_classes(const struct filter *filter, const struct port_table *table,
 			    const column ports, unsigned shift, size_t count, column words)
 {
-	column places;
-
-	for (size_t i = 0; i < count; i++)
-		places[i] = ports[i] >> (shift + 8) & 0xff;
-	LOOK_UP_COLUMN(places, table->blocks, count);
-	for (size_t i = 0; i < count; i++)
-		places[i] += ports[i] >> shift & 0xff;
 	const rte_be16_t *classes = filter->port_classes.items;
-	LOOK_UP_COLUMN(places, classes, count);
+	column found;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++) {
+		const uint8_t *port = (const uint8_t *)&ports[i] + shift / 8;
+		found[i] = load_whole(&classes[table->blocks[port[1]] + port[0]]);
+	}
 	for (size_t i = 0; i < count; i++)
-		words[i] |= places[i] << shift;
+		words[i] |= found[i] << shift;
 }
 
 static inline void add_byte_classes(const key_bits *table, column values, size_t count,
