@@ -266,6 +266,8 @@ static bool write_with(struct database *database, sqlite3_stmt *statement, struc
 
 bool database_begin(struct database *database, struct error *error)
 {
+	if (!sqlite3_get_autocommit(database->connection)) /* a rollback has lacked memory too */
+		database_roll_back(database);
 	return execute(database, "BEGIN IMMEDIATE", error);
 }
 
