@@ -136,6 +136,23 @@ static void age_bucket(struct router *router, struct bridge_state *state, size_t
 		}
 }
 
+/*
+ * Stations that fell silent together go in the order of their hashes. A table that shrank meanwhile
+ * would crowd the rest into a few buckets, so it has to be sparse for a whole round.
+ */
+static void end_round(struct router *router, struct bridge_state *state)
+{
+	size_t n_entries = MAX(count_entries(state), state->n_before_round);
+	size_t n_buckets = state->bridge.table->n_buckets;
+
+	state->next_bucket = 0;
+	state->n_before_round = count_entries(state);
+	while (n_buckets > FEWEST_BUCKETS && n_entries < n_buckets * BUCKET_SLOTS / 16)
+		n_buckets /= 2;
+	if (n_buckets < state->bridge.table->n_buckets)
+		resize(router, state, n_buckets);
+}
+
 /* A station outlives its time by at most two rounds: one until it is noted, and one until then. */
 static void age(struct router *router, struct bridge_state *state, uint64_t elapsed)
 {
@@ -144,10 +161,9 @@ static void age(struct router *router, struct bridge_state *state, uint64_t elap
 
 	for (size_t n_due = howmany(n_buckets * elapsed, round); n_due > 0; n_due--) {
 		age_bucket(router, state, state->next_bucket);
-		state->next_bucket = (state->next_bucket + 1) % n_buckets;
+		if (++state->next_bucket == state->bridge.table->n_buckets)
+			end_round(router, state);
 	}
-	if (n_buckets > FEWEST_BUCKETS && count_entries(state) < count_slots(state) / 16)
-		resize(router, state, n_buckets / 2);
 }
 
 void learning_age(struct router *router)

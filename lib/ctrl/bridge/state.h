@@ -13,7 +13,8 @@ struct bridge_state {
 	_Alignas(RTE_CACHE_LINE_SIZE) const struct interface *interface; /* NULL until a commit */
 	LIST_ENTRY(bridge_state) link;
 	uint32_t n_stations, n_own_macs;
-	size_t next_bucket; /* to be aged */
+	size_t next_bucket;    /* to be aged */
+	size_t n_before_round; /* entries when that last came to the first */
 	struct bridge_counts counts;
 	uint64_t flooded_before; /* by whatever had the interface's index */
 };
