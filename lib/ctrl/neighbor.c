@@ -6,8 +6,6 @@
 
 #define USE_CHECK_INTERVAL (5 * SECOND)
 
-enum { TIMERS_PER_POLL = 128 }; /* paces a start with thousands of gateways */
-
 _Static_assert(NEIGHBOR_REACHABLE_TIME <= WHEEL_SPAN, "the wheel is too short");
 
 const char *const neighbor_state_names[NEIGHBOR_STATES] = {
@@ -104,15 +102,14 @@ static void run_timer(struct neighbors *cache, struct neighbor *neighbor)
 	}
 }
 
-void neighbors_poll(struct neighbors *cache, uint64_t now)
+bool neighbors_run_timer(struct neighbors *cache, uint64_t now)
 {
+	struct timer *due = wheel_take_due(&cache->wheel, now);
+
 	cache->now = now;
-	for (unsigned n_run = 0; n_run < TIMERS_PER_POLL; n_run++) {
-		struct timer *due = wheel_take_due(&cache->wheel, now);
-		if (!due)
-			return;
+	if (due)
 		run_timer(cache, container_of(due, struct neighbor, timer));
-	}
+	return due != NULL;
 }
 
 struct neighbor *neighbors_find(const struct neighbors *cache, uint32_t interface,

@@ -88,8 +88,8 @@ void neighbors_init(struct neighbors *cache, struct neighbor_hooks hooks, uint32
 		    uint64_t now);
 void neighbors_destroy(struct neighbors *cache);
 
-/* Runs the timers that are due, a bounded number at a time. Call it every few milliseconds. */
-void neighbors_poll(struct neighbors *cache, uint64_t now);
+/* Runs one timer. False if none is due. Call it every few milliseconds. */
+bool neighbors_run_timer(struct neighbors *cache, uint64_t now);
 
 struct neighbor *neighbors_find(const struct neighbors *cache, uint32_t interface,
 				const struct ip_addr *address);

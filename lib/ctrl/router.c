@@ -105,6 +105,25 @@ struct counters router_destroy(struct router *router)
 	return last;
 }
 
+static bool run_neighbor_timer(struct router *router)
+{
+	return neighbors_run_timer(&router->neighbors, router->now);
+}
+
+/*
+ * Paces thousands of interfaces or gateways that begin together. It counts frames too, since on a
+ * bridge one timer may make a copy for each member.
+ */
+static void run_timers(struct router *router, bool (*run_one)(struct router *router))
+{
+	enum { MOST_TIMERS = 128, MOST_FRAMES = PORT_INBOX_SIZE / 8 };
+	uint64_t enough = router->counters.made + MOST_FRAMES;
+
+	for (unsigned n_run = 0; n_run < MOST_TIMERS && router->counters.made < enough; n_run++)
+		if (!run_one(router))
+			return;
+}
+
 bool router_poll(struct router *router, uint64_t now)
 {
 	router->now = now;
@@ -124,8 +143,8 @@ bool router_poll(struct router *router, uint64_t now)
 		crew_deal(&router->crew, &router->interfaces, &router->plane.rcu);
 	/* Timers can wait, and a probe that overflows an inbox would prove nothing. */
 	if (crew_has_room(&router->interfaces)) {
-		nd_poll(router);
-		neighbors_poll(&router->neighbors, now);
+		run_timers(router, nd_run_timer);
+		run_timers(router, run_neighbor_timer);
 	}
 	reassembly_expire(router);
 	is_busy |= sflow_poll(router);

@@ -6,9 +6,6 @@
 #include "ctrl/nd/mld.h"
 #include "ctrl/slow/output.h"
 
-/* These pace thousands of interfaces that come up together. */
-enum { TIMERS_PER_POLL = 128, FRAMES_PER_POLL = PORT_INBOX_SIZE / 8 };
-
 static void wake(struct router *router, struct interface *interface)
 {
 	wheel_set(&router->nd_timers, &interface->nd.timer, 0);
@@ -28,17 +25,13 @@ static void run(struct router *router, struct interface *interface)
 			  next - router->now + WHEEL_TICK - 1);
 }
 
-void nd_poll(struct router *router)
+bool nd_run_timer(struct router *router)
 {
-	uint64_t enough = router->counters.made + FRAMES_PER_POLL;
+	struct timer *due = wheel_take_due(&router->nd_timers, router->now);
 
-	for (unsigned n_run = 0; n_run < TIMERS_PER_POLL && router->counters.made < enough;
-	     n_run++) {
-		struct timer *due = wheel_take_due(&router->nd_timers, router->now);
-		if (!due)
-			return;
+	if (due)
 		run(router, container_of(due, struct interface, nd.timer));
-	}
+	return due != NULL;
 }
 
 static void refresh(struct router *router, struct interface *interface, const struct interface *old)

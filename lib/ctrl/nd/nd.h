@@ -21,8 +21,8 @@
 void nd_input(struct router *router, struct interface *interface, struct rte_mbuf *packet,
 	      const uint8_t *message, size_t size);
 
-/* Runs the timers that are due, a bounded number at a time. */
-void nd_poll(struct router *router);
+/* Runs one interface's timer. False if none is due. */
+bool nd_run_timer(struct router *router);
 
 /* The interface has come up or gone down. */
 void nd_follow_link(struct router *router, struct interface *interface);

@@ -294,8 +294,9 @@ TEST(a_table_grows_and_shrinks_and_loses_no_station)
 	assert_int_equal(state_of("br0")->counts.learned, COUNT + 1);
 	for (uint32_t number = 0; number < COUNT / 3; number++)
 		assert_int_equal(links_to(number), 1 << 1);
-	rig_wait((AGEING + 3) * SECOND);
+	rig_wait((AGEING + 2) * SECOND + SECOND / 10);
 	assert_int_equal(state_of("br0")->n_stations, 0);
+	rig_wait(2 * SECOND);
 	assert_true(state_of("br0")->bridge.table->n_buckets <= FEWEST_BUCKETS);
 }
 
@@ -478,6 +479,30 @@ TEST(the_router_floods_its_requests_and_finds_the_host)
 	rig_add_station(2, INSIDE);
 	assert_int_equal(links_reached(udp_frame(3, HOST(3), INSIDE, 100)), 1 << 2);
 	assert_int_equal(rig.arps.count, 3);
+}
+
+TEST(requests_for_many_gateways_reach_every_vlan_of_a_port)
+{
+	enum { N_VLANS = 16, N_GATEWAYS = 100 };
+
+	start();
+	for (unsigned id = 1; id <= N_VLANS; id++) {
+		char name[INTERFACE_NAME_SIZE];
+		snprintf(name, sizeof(name), "v%u", id);
+		rig_add_vlan(name, "eth3", DOT1Q(id));
+		rig_join_bridge(name, "br0");
+	}
+	rig_reconfigure();
+	rig_wait(3 * SECOND);
+	rig_forget();
+	for (unsigned n = 0; n < N_GATEWAYS; n++) {
+		struct ip_addr gateway = ip_addr_from_v4(INSIDE + n);
+		assert_non_null(
+			neighbors_resolve(&rig.router->neighbors, named("br0")->index, &gateway));
+	}
+	rig_wait(SECOND / 2);
+	assert_int_equal(rig_dropped(DROP_TX_QUEUE_FULL), 0);
+	assert_int_equal(rig.arps.count, N_GATEWAYS * (N_VLANS + COUNT_OF(ports)));
 }
 
 TEST(the_workers_route_from_and_to_every_member_and_follow_moves)
@@ -736,6 +761,7 @@ int main(void)
 		RIG_TEST(a_vlan_takes_its_own_frames_and_the_rest_keep_their_tags),
 		RIG_TEST(the_router_answers_arp_and_the_other_members_hear_it_asked),
 		RIG_TEST(the_router_floods_its_requests_and_finds_the_host),
+		RIG_TEST(requests_for_many_gateways_reach_every_vlan_of_a_port),
 		RIG_TEST(the_workers_route_from_and_to_every_member_and_follow_moves),
 		RIG_TEST(one_burst_is_bridged_routed_and_flooded_in_part),
 		RIG_TEST(routed_frames_get_the_bridges_vrf_and_screen),
