@@ -22,6 +22,13 @@ static const char blocked[] = "11.0.60.8/29\n20.0.0.16\n2001:db9:3c::8/125\n";
 
 static struct config *config;
 
+/* It runs once the router has stopped. */
+static void release(void)
+{
+	config_free(config);
+	content_free(content, NULL);
+}
+
 struct screen_settings screens_stage(struct router *router)
 {
 	struct error error;
@@ -32,5 +39,6 @@ struct screen_settings screens_stage(struct router *router)
 	router->blocklists = blocked_make("list", blocked);
 	require(router->blocklists, "the blocklist is refused");
 	json_decref(document);
+	require(atexit(release) == 0, "out of memory");
 	return (struct screen_settings){"rules", "rules", "list", {.mode = REVERSE_PATH_STRICT}};
 }
