@@ -26,7 +26,6 @@ static struct config *config;
 static void release(void)
 {
 	config_free(config);
-	content_free(content, NULL);
 }
 
 struct screen_settings screens_stage(struct router *router)
