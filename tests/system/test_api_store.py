@@ -185,3 +185,16 @@ def test_a_store_of_format_1_opens_whole(lab):
     expiring = [route["expires"] for route in api.get(ROUTES, source="expiring")["routes"]]
     left = FORMAT_1_EXPIRY - time.time()
     assert expiring == ([pytest.approx(left, abs=60)] if left > 0 else [])
+
+
+def test_no_other_user_can_read_the_store(lab):
+    def modes():
+        return {file.stat().st_mode & 0o777 for file in lab.router.state_dir.glob("state.db*")}
+
+    fill(lab)
+    crash(lab.router)
+    assert modes() == {0o600}
+    for file in lab.router.state_dir.glob("state.db*"):
+        file.chmod(0o644)
+    resume(lab)
+    assert modes() == {0o600}

@@ -151,3 +151,11 @@ def test_a_stalled_reader_holds_up_nothing_and_learns_what_it_lost(lab):
             assert line
             n_read += "change by" in line
         assert count < n_read + int(lost[1]) <= count + 10  # the links have their say too
+
+
+@pytest.mark.parametrize("resource", ["capture", "trace"])
+def test_a_look_at_packets_is_recorded(lab, resource):
+    lab.peers(1)
+    start(lab).refused(400, "GET", f"/v1/{resource}", filter="nonsense")
+    (line,) = lab.router.logged("request by")
+    assert f"{ME}: GET /v1/{resource}?filter=nonsense: 400" in line

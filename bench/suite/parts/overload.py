@@ -67,8 +67,14 @@ def draw(rows: Rows, page: Page) -> None:
     )
     heads = ["offered", "Mpps", "of the full rate", "requests", "median, ms", "longest, ms"]
     cells = [
-        [f"{row['load']:g} times", figure(row["mpps"]), figure(row["of_capacity"], ".2f")]
-        + [f"{row['requests']:,}", figure(row["median_ms"]), figure(row["longest_ms"])]
+        [
+            f"{row['load']:g} times",
+            figure(row["mpps"]),
+            figure(row["of_capacity"], ".2f"),
+            f"{row['requests']:,}",
+            figure(row["median_ms"]),
+            figure(row["longest_ms"]),
+        ]
         for row in rows
     ]
     page.table(heads, cells)

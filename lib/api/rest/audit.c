@@ -145,15 +145,22 @@ void audit_request(const struct request *request, const char *path, unsigned sta
 {
 	const char *method = request->endpoint->method;
 	bool is_change = request_is_change(request);
+	bool shows_packets = request->endpoint->handler == get_capture ||
+			     request->endpoint->handler == get_trace;
 	struct record record;
 
-	if (is_change ? !was_recording && !log_is_wanted(LEVEL_NOTICE)
-		      : !log_is_wanted(LEVEL_DEBUG))
+	if (is_change || shows_packets ? !was_recording && !log_is_wanted(LEVEL_NOTICE)
+				       : !log_is_wanted(LEVEL_DEBUG))
 		return;
 	record.length = 0;
 	add(&record, "%s by %s: %s ", is_change ? "change" : "request", audit_client(request).s,
 	    method);
 	add_target(&record, request, path);
+	if (shows_packets) {
+		add(&record, ": %u", status);
+		log_record(record.text);
+		return;
+	}
 	if (!is_change) {
 		log_debug("%s: %u", record.text, status);
 		return;

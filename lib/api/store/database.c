@@ -73,6 +73,13 @@ static bool connect_to(struct database *database, const char *path, int flags, s
 		       error);
 }
 
+/* It holds a secret. SQLite gives its log the same mode. */
+static bool make_private(const char *path, struct error *error)
+{
+	return chmod(path, 0600) == 0 ||
+	       error_fail(error, ERROR_SYSTEM, "%s: %s", path, strerror(errno));
+}
+
 /* Made under another name, so that a file without a schema is always a damaged one. */
 static bool create(struct database *database, const char *folder, struct error *error)
 {
@@ -81,7 +88,7 @@ static bool create(struct database *database, const char *folder, struct error *
 	snprintf(draft, sizeof(draft), "%s.new", database->path);
 	unlink(draft);
 	bool done = connect_to(database, draft, SQLITE_OPEN_CREATE, error) &&
-		    execute(database, schema, error) &&
+		    make_private(draft, error) && execute(database, schema, error) &&
 		    execute(database, "PRAGMA wal_checkpoint(TRUNCATE)", error);
 	sqlite3_close(database->connection);
 	database->connection = NULL;
@@ -184,7 +191,9 @@ static bool open_existing(struct database *database, const struct stat *file, in
 		return error_invalid(error, "it is empty");
 	snprintf(log_path, sizeof(log_path), "%s-wal", database->path);
 	int has_log = access(log_path, F_OK) == 0;
-	bool is_open = connect_to(database, database->path, 0, error);
+	bool is_open = make_private(database->path, error) &&
+		       (!has_log || make_private(log_path, error)) &&
+		       connect_to(database, database->path, 0, error);
 	if (database->connection) /* closing would merge the log into a file that is refused */
 		sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log,
 				  NULL);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/unaligned.h"
 #include "forward/stages/check.h"
 #include "forward/stages/early.h"
 #include "forward/stages/pop_label.h"
@@ -117,7 +118,7 @@ STAGE bool swap_fours(struct worker *worker, struct labelled_frames *found, bool
 	struct burst *burst = &worker->burst;
 
 	for (size_t i = 0, count = burst->count; i + 4 <= count; i += 4)
-		if (likely(*(const unaligned_uint32_t *)&found->states[i] == UINT32_MAX &&
+		if (likely(*(const unaligned_u32 *)&found->states[i] == UINT32_MAX &&
 			   swap_four(burst, nhops, i, &found->adjacencies[i], is_layered)))
 			memset(&found->states[i], 0, 4);
 	return list_waiting(found, burst);
