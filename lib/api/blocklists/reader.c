@@ -42,6 +42,20 @@ static bool add(struct entry_input *input, const struct ip_prefix *prefix, uint6
 	       error_no_memory(error);
 }
 
+/*
+ * A server with one socket for both families logs its IPv4 clients as ::ffff:192.0.2.7. The whole
+ * /96 stays IPv6, since lists of bogons have it.
+ */
+static bool add_written(struct entry_input *input, struct ip_prefix prefix, uint64_t seconds,
+			struct error *error)
+{
+	ip_bits bits = ip_addr_bits(&prefix.addr);
+
+	if (prefix.len > 96 && bits >> 32 == 0xffff)
+		prefix = (struct ip_prefix){ip_addr_from_v4(bits), prefix.len - 96};
+	return add(input, &prefix, seconds, error);
+}
+
 /* As the fewest prefixes. */
 static bool add_range(struct entry_input *input, const char *from, const char *to, uint64_t seconds,
 		      struct error *error)
@@ -168,7 +182,8 @@ static bool read_line(struct entry_input *input, char *line, bool *has_heading, 
 		return refuse_expiry(error);
 	struct ip_prefix prefix;
 	return last ? add_range(input, first, last, seconds, error)
-		    : ip_prefix_parse(first, &prefix, error) && add(input, &prefix, seconds, error);
+		    : ip_prefix_parse(first, &prefix, error) &&
+			       add_written(input, prefix, seconds, error);
 }
 
 static bool refuse_empty(const char *how, struct error *error)
@@ -223,7 +238,7 @@ static bool read_json_entry(struct entry_input *input, json_t *item, struct erro
 			fault.text);
 	if (json_object_get(item, "expires") && (seconds < 1 || seconds > ROUTE_MAX_EXPIRES))
 		return refuse_expiry(error);
-	return ip_network_parse(text, &prefix, error) && add(input, &prefix, seconds, error);
+	return ip_network_parse(text, &prefix, error) && add_written(input, prefix, seconds, error);
 }
 
 static bool read_json(struct entry_input *input, struct stream *stream, struct error *error)
