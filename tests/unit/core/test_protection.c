@@ -44,7 +44,7 @@ static struct {
 	unsigned count;
 } served;
 
-static void note(struct router *router, struct rte_mbuf *packet)
+static void note(struct router *router, struct rte_mbuf *packet, enum exception kind __rte_unused)
 {
 	struct transport transport = transport_of(packet);
 
