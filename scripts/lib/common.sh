@@ -109,7 +109,7 @@ build() {
 	shift
 	[[ -e $folder/build.ninja ]] && again=(--reconfigure)
 	quietly meson setup "${again[@]}" "$@" "$folder" "$project" &&
-		quietly ninja -C "$folder" -j "$(nproc)"
+		quietly ninja -C "$folder" -j "$(nproc)" -k 0
 }
 
 # export_source FOLDER: the last commit or, outside git, all but the builds.

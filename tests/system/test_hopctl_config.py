@@ -107,6 +107,11 @@ def test_neighbors(lab):
 
 def test_every_change_of_the_config_can_be_a_dry_run(hopctl, lab):
     hopctl("vrf add blue")
+    hopctl("filter create edge")
+    hopctl("filter add edge drop protocol udp")
+    hopctl("blocklist create bad")
+    (lab.folder / "edge.yaml").write_text("rules: [{action: accept}]\n")
+    (lab.folder / "bad.txt").write_text("192.0.2.7\n")
     before = hopctl.json("config")
     edited = json.dumps(before | {"routes": ["default via 10.1.0.2"]})
     (lab.folder / "new.json").write_text(edited)
@@ -123,6 +128,15 @@ def test_every_change_of_the_config_can_be_a_dry_run(hopctl, lab):
         "vrf add": "red",
         "vrf set": "blue table 10",
         "vrf del": "blue",
+        "filter create": "core",
+        "filter add": "edge accept",
+        "filter del": "edge 1",
+        "filter load": "edge edge.yaml",
+        "filter set": "edge default drop",
+        "filter destroy": "edge",
+        "blocklist create": "worse",
+        "blocklist set": "bad file bad.txt",
+        "blocklist destroy": "bad",
         "config apply": "new.json",
         "config reload": "",
     }

@@ -92,11 +92,12 @@ def test_what_is_offered(hopctl):
         "route add default via ": "",
         "route add default via 10.1.0.2 dev ": "eth1 eth2",
         "route show source ": "connected",
-        "route show 10.0.0.0/8 ": "ipv4 ipv6 source vrf",
+        "route show 10.0.0.0/8 ": "ipv4 ipv6 mpls source vrf",
         "route show vrf ": "main",
         "link set ": "eth1 eth2",
-        "link set eth1 up mtu 1400 ": "mac speed pause distribute ipv6 ra vrf description host "
-        "host_allow lacp lacp_rate min_links vlan vlan_protocol device members parent confirm "
+        "link set eth1 up mtu 1400 ": "mac speed pause distribute ipv6 mpls ra vrf description "
+        "host host_allow filter_in filter_out blocklist urpf urpf_allow_default lacp lacp_rate "
+        "min_links vlan vlan_protocol ageing max_stations device members parent bridge confirm "
         "dry-run",
         "link set eth1 pause ": "off rx tx both",
         "link set eth1 speed ": "auto",

@@ -236,7 +236,12 @@ def test_the_captured_advertisement_and_mld_messages(lab):
     query.mrd, query.cksum = 0, None  # instead of ten seconds
     a.hears_chatter = True
     a.send(query)
-    report = a.receive_until(lambda f: ICMPv6MLReport2 in f and f.records[0].rtype == 2)[-1]
+
+    def answers(frame):
+        """A report may also have the changes that are still being repeated."""
+        return [r for r in frame.records if r.rtype == 2] if ICMPv6MLReport2 in frame else []
+
+    report = a.receive_until(answers)[-1]
     assert (report[IPv6].src, report[IPv6].dst) == (a.router_link_local, "ff02::16")
-    assert report.records_number == 4
+    assert len(answers(report)) == 4
     assert neighbor_solicitation(a.mac, a.address, a.router_address)[IPv6].dst in repr(report)

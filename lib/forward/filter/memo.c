@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include <rte_bitops.h>
+
 #include "forward/filter/memory.h"
 #include "forward/filter/state.h"
 
