@@ -49,7 +49,7 @@ size_t blocklist_table_memory(const struct blocklist_table *table);
 
 /* Writes the positions of those suspects that are listed. Eight zeros follow the marks. */
 size_t blocklist_confirm(const struct blocklist_table *table, const void *addresses,
-			 const uint8_t *are_suspect, size_t count, uint16_t *hits);
+			 const uint8_t *are_suspect, size_t n_addresses, uint16_t *hits);
 
 /* The number of one of a key's three bits in its word. */
 static inline uint32_t blocklist_bit(uint32_t key, unsigned which)

@@ -239,9 +239,10 @@ def test_the_captured_advertisement_and_mld_messages(lab):
 
     def answers(frame):
         """A report may also have the changes that are still being repeated."""
-        return [r for r in frame.records if r.rtype == 2] if ICMPv6MLReport2 in frame else []
+        record_types = bytes(frame[ICMPv6MLReport2])[8::20] if ICMPv6MLReport2 in frame else b""
+        return record_types.count(2)
 
     report = a.receive_until(answers)[-1]
     assert (report[IPv6].src, report[IPv6].dst) == (a.router_link_local, "ff02::16")
-    assert len(answers(report)) == 4
+    assert answers(report) == 4
     assert neighbor_solicitation(a.mac, a.address, a.router_address)[IPv6].dst in repr(report)
