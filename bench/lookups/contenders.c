@@ -120,8 +120,8 @@ static void load_fib6(const struct table *routes, unsigned log_size)
 
 	require_table(fib, name);
 	array_foreach(route, routes)
-		if (rte_fib6_add(fib, route->prefix.addr.bytes, route->prefix.len, route->label) !=
-		    0) {
+		if (rte_fib6_add(fib, (const void *)route->prefix.addr.bytes, route->prefix.len,
+				 route->label) != 0) {
 			rte_fib6_free(fib);
 			return;
 		}
