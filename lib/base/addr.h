@@ -70,7 +70,7 @@ static inline unsigned ip_family_bits(enum ip_family family)
 
 static inline ip_bits ip_bits_mask(unsigned len)
 {
-	return len ? ~(ip_bits)0 << (128 - len) : 0;
+	return len ? ~(ip_bits)0 << (128 - len) % 128 : 0;
 }
 
 static inline ip_bits ip_bits_from_bytes(const uint8_t bytes[16])

@@ -36,7 +36,7 @@ static const char *const frames[] = {
 
 /* libpcap looks names up. No input may reach a resolver, so none but a numeric address is known. */
 int getaddrinfo(const char *name, const char *service __attribute__((unused)),
-		const struct addrinfo *hints __attribute__((unused)), struct addrinfo **result)
+		const struct addrinfo *req __attribute__((unused)), struct addrinfo **pai)
 {
 	struct answer {
 		struct addrinfo head;
@@ -51,7 +51,7 @@ int getaddrinfo(const char *name, const char *service __attribute__((unused)),
 				   .ai_addrlen = sizeof(answer->address),
 				   .ai_addr = (struct sockaddr *)&answer->address},
 				  {.sin6_family = AF_INET6, .sin6_addr = address}};
-	*result = &answer->head;
+	*pai = &answer->head;
 	return 0;
 }
 
@@ -61,16 +61,16 @@ struct hostent *gethostbyname(const char *name __attribute__((unused)))
 }
 
 int getnetbyname_r(const char *name __attribute__((unused)),
-		   struct netent *entry __attribute__((unused)), char *room __attribute__((unused)),
-		   size_t size __attribute__((unused)), struct netent **result,
-		   int *failure __attribute__((unused)))
+		   struct netent *result_buf __attribute__((unused)),
+		   char *buf __attribute__((unused)), size_t buflen __attribute__((unused)),
+		   struct netent **result, int *h_errnop __attribute__((unused)))
 {
 	*result = NULL;
 	return 0;
 }
 
-int ether_hostton(const char *name __attribute__((unused)),
-		  struct ether_addr *address __attribute__((unused)))
+int ether_hostton(const char *hostname __attribute__((unused)),
+		  struct ether_addr *addr __attribute__((unused)))
 {
 	return -1;
 }

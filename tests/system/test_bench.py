@@ -49,6 +49,7 @@ def results_of(folder, parts):
     return {part: document["results"] for part, document in saved.items()}
 
 
+@pytest.mark.slow
 def test_parts_run_and_their_report_can_be_redrawn(bench, tmp_path):
     result = bench("--no-hugepages", *QUICK_PARTS)
 

@@ -68,7 +68,7 @@ bool saved_log_load(saved_logs *logs, const struct row *row, struct error *error
 		logs->items[logs->count++] = (struct saved_log){.name = strdup(name)};
 	}
 	struct saved_log *log = &logs->items[logs->count - 1];
-	if (!log->name || !array_reserve(&log->bytes, row->size + 1))
+	if (!log->name || !array_reserve(&log->bytes, row->size + 1) || !log->bytes.items)
 		return error_no_memory(error);
 	memcpy(log->bytes.items + log->bytes.count, row->data, row->size);
 	log->bytes.count += row->size;

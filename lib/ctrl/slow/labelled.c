@@ -135,7 +135,7 @@ void labelled_input(struct router *router, const struct interface *arrival, stru
 	}
 	if (!switching.is_routed && !labelled.onward.interface) {
 		output_drop(router, packet, DROP_INTERFACE_DOWN);
-	} else if (switching.verdict.exception == EXCEPTION_TTL ||
+	} else if (switching.is_routed || switching.verdict.exception == EXCEPTION_TTL ||
 		   (switching.payload.family && switching_size(&switching, packet->data_len) >
 							labelled.onward.interface->mtu)) {
 		take_datagram(router, packet, &labelled);

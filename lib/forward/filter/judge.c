@@ -7,8 +7,9 @@ void filter_judge(const struct filter *filter, unsigned thread, enum ip_family f
 {
 	uint8_t *padded[FILTER_MAX_BURST];
 
-	for (size_t i = 0; i < RTE_ALIGN_CEIL(count, LANES); i++)
-		padded[i] = frames[i < count ? i : 0];
+	for (size_t first = 0; first < count; first += LANES)
+		for (size_t lane = 0; lane < LANES; lane++)
+			padded[first + lane] = frames[MIN(first + lane, count - 1)];
 	judge_burst(filter, thread, family, padded, count, fates);
 }
 

@@ -18,9 +18,9 @@ uint32_t arc4random(void)
 	return random_next(&random_state);
 }
 
-uint32_t arc4random_uniform(uint32_t limit)
+uint32_t arc4random_uniform(uint32_t upper_bound)
 {
-	return random_below(&random_state, limit);
+	return random_below(&random_state, upper_bound);
 }
 
 /*

@@ -100,7 +100,8 @@ static void add_transport(struct model_rule *rule, enum ip_family family)
 		return;
 	if (protocol == 6 && !below(3))
 		for (unsigned n = 1 + below(2); n > 0; n--) {
-			uint8_t tested = 1 << below(8) | 1 << below(8);
+			uint8_t tested = 1 << below(8);
+			tested |= 1 << below(8);
 			rule->flags_tested[rule->n_flag_tests] = tested;
 			rule->flags_set[rule->n_flag_tests++] = tested & below(256);
 		}
