@@ -90,12 +90,12 @@ static void take_datagram(struct router *router, struct rte_mbuf *packet, struct
 	struct fault fault = check(&datagram);
 
 	datagram.labelled = labelled;
-	if (switching->verdict.exception == EXCEPTION_TTL) {
+	const struct interface *departure = labelled->onward.interface;
+	if (!departure || switching->verdict.exception == EXCEPTION_TTL) {
 		icmp_refuse(router, &datagram,
 			    (struct fault){DROP_TTL_EXPIRED, .is_silent = fault.reason});
 		return;
 	}
-	const struct interface *departure = labelled->onward.interface;
 	unsigned mtu = mtu_under_labels(departure->mtu, switching_depth(switching));
 	/* Fragments and errors are the router's own, which meet no filter. */
 	if (!fault.reason && datagram.size > mtu && !switching_depth(switching))
