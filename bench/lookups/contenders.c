@@ -1,5 +1,7 @@
 #include "contenders.h"
 
+#include <stdlib.h>
+
 #include <rte_errno.h>
 #include <rte_fib.h>
 #include <rte_fib6.h>
