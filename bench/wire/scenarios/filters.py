@@ -56,7 +56,8 @@ class Edge:
     def __init__(self, table: Table, seed: int) -> None:
         rng = np.random.default_rng(seed)
         self.table, self.family = table, table.family
-        self.blocked, self.partners = (self.draw(count, rng) for count in (BLOCKED, PARTNERS))
+        self.blocked = self.draw(BLOCKED, rng)
+        self.partners = self.sources(PARTNERS, rng)
         self.n_customers = (RULES - len(self.common_rules()) - SERVICES) // 2
         self.customers = self.draw(self.n_customers, rng)
         self.servers = self.within_customers(SERVICES, rng)
